@@ -1,0 +1,54 @@
+# librbfkit: core/, solvers/ and interp/. It reads and writes no files.
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+find_path(RBFKIT_GSL_INCLUDE gsl/gsl_rng.h REQUIRED)
+find_library(RBFKIT_GSL gsl REQUIRED)
+# OpenBLAS's OpenMP build shares our threads; its pthread build would compete with them.
+find_library(RBFKIT_BLAS openblas PATH_SUFFIXES openblas-openmp REQUIRED)
+find_library(RBFKIT_LAPACKE NAMES lapacke openblas REQUIRED)
+find_path(RBFKIT_LAPACKE_INCLUDE lapacke.h PATH_SUFFIXES openblas REQUIRED)
+find_path(RBFKIT_CBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas-openmp openblas REQUIRED)
+
+set(root ${PROJECT_SOURCE_DIR})
+rbfkit_list_files(options.inc "#include \"core/options/@name@.def\"" "" ${root}/core/options/*.def)
+rbfkit_list_files(model_kinds.inc "RBF_KIND(@name@)" kind_
+                  ${root}/interp/kind_*.c ${root}/interp/*/kind_*.c)
+rbfkit_list_files(include/rbfkit.h "#include <rbfkit/@name@.h>" ""
+                  ${root}/core/include/rbfkit/*.h ${root}/io/include/rbfkit/*.h)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/core/*.c ${root}/solvers/*.c ${root}/interp/*.c)
+set(vector_sources ${sources})
+list(FILTER vector_sources INCLUDE REGEX "\\.simd\\.c$")
+list(FILTER sources EXCLUDE REGEX "\\.simd\\.c$")
+
+add_library(rbfkit SHARED ${sources})
+add_library(rbfkit::rbfkit ALIAS rbfkit)
+rbfkit_configure(rbfkit)
+set_target_properties(rbfkit PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      INSTALL_RPATH_USE_LINK_PATH ON)
+target_compile_definitions(rbfkit PRIVATE RBFKIT_VERSION="${PROJECT_VERSION}")
+target_include_directories(rbfkit PUBLIC
+  $<BUILD_INTERFACE:${root}/core/include> $<BUILD_INTERFACE:${RBFKIT_GENERATED}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(rbfkit SYSTEM PRIVATE
+  ${RBFKIT_CBLAS_INCLUDE} ${RBFKIT_LAPACKE_INCLUDE} ${RBFKIT_GSL_INCLUDE})
+# OpenBLAS comes first, so that it and not GSL's reference CBLAS answers cblas_* calls.
+target_link_libraries(rbfkit PRIVATE
+  ${RBFKIT_BLAS} ${RBFKIT_LAPACKE} ${RBFKIT_GSL} OpenMP::OpenMP_C Threads::Threads m)
+
+# Each *.simd.c file is compiled once for each instruction set; see core/simd.h.
+set(instruction_sets portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND instruction_sets avx2 avx512)
+endif()
+set(avx2_flags -mavx2 -mfma)
+set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512vl -mavx512bw)
+foreach(isa IN LISTS instruction_sets)
+  add_library(rbfkit_${isa} OBJECT ${vector_sources})
+  rbfkit_configure(rbfkit_${isa})
+  target_include_directories(rbfkit_${isa} PRIVATE ${root}/core/include)
+  target_compile_definitions(rbfkit_${isa} PRIVATE RBF_ISA=${isa})
+  target_compile_options(rbfkit_${isa} PRIVATE ${${isa}_flags} -ffp-contract=fast -fopenmp-simd)
+  target_sources(rbfkit PRIVATE $<TARGET_OBJECTS:rbfkit_${isa}>)
+endforeach()

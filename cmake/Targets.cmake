@@ -1,0 +1,34 @@
+# What every target of the project shares.
+
+set(RBFKIT_GENERATED ${PROJECT_BINARY_DIR}/generated)
+
+function(rbfkit_configure target)
+  set_target_properties(${target} PROPERTIES
+    C_STANDARD 11 POSITION_INDEPENDENT_CODE ON
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${RBFKIT_GENERATED})
+  target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+    -fno-math-errno -fno-semantic-interposition $<$<BOOL:${RBFKIT_WERROR}>:-Werror>)
+  if(RBFKIT_SANITIZE)
+    target_compile_options(${target} PRIVATE
+      -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(${target} PRIVATE -fsanitize=address,undefined)
+  endif()
+endfunction()
+
+# Writes `line` once for each file that matches a pattern, with @name@ as the file's stem less
+# `prefix`. Verbs, model kinds and option groups join their tables by being in their folder.
+function(rbfkit_list_files output line prefix)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  set(text "")
+  foreach(file IN LISTS files)
+    get_filename_component(name ${file} NAME_WE)
+    string(REGEX REPLACE "^${prefix}(.+)$" "\\1" name ${name})
+    string(CONFIGURE "${line}\n" entry @ONLY)
+    string(APPEND text "${entry}")
+  endforeach()
+  file(CONFIGURE OUTPUT ${RBFKIT_GENERATED}/${output} CONTENT "${text}" @ONLY)
+endfunction()

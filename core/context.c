@@ -1,0 +1,136 @@
+#include "core/context.h"
+
+#include <omp.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static const char *const isa_names[] = {"portable", "avx2", "avx512"};
+
+static rbf_isa widest_isa(void) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
+    return RBF_AVX512;
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    return RBF_AVX2;
+#endif
+  return RBF_PORTABLE;
+}
+
+const char *rbf_version(void) {
+  return RBFKIT_VERSION;
+}
+
+rbf_context *rbf_context_create(void) {
+  rbf_context *context = malloc(sizeof *context);
+  if (context)
+    *context = (rbf_context){.isa = widest_isa(), .threads = omp_get_max_threads()};
+  return context;
+}
+
+void rbf_context_free(rbf_context *context) {
+  free(context);
+}
+
+const char *rbf_context_message(const rbf_context *context) {
+  return context->message;
+}
+
+void rbf_context_set_threads(rbf_context *context, int threads) {
+  context->threads = threads > 0 ? threads : omp_get_max_threads();
+}
+
+int rbf_context_threads(const rbf_context *context) {
+  return context->threads;
+}
+
+void rbf_context_set_progress(rbf_context *context, rbf_progress_fn progress, void *user) {
+  context->progress = progress;
+  context->user = user;
+}
+
+rbf_status rbf_context_set_isa(rbf_context *context, const char *name) {
+  for (int isa = RBF_PORTABLE; isa <= (int)widest_isa(); isa++)
+    if (strcmp(name, isa_names[isa]) == 0) {
+      context->isa = (rbf_isa)isa;
+      return RBF_OK;
+    }
+  return RBF_FAIL(context, RBF_BAD_ARGUMENT,
+                  "this processor has no instruction set '%s'; its widest is %s", name,
+                  isa_names[widest_isa()]);
+}
+
+const char *rbf_context_isa(const rbf_context *context) {
+  return isa_names[context->isa];
+}
+
+void rbf_set_message(rbf_context *context, const char *format, ...) {
+  char message[sizeof context->message];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  memcpy(context->message, message, strlen(message) + 1);
+}
+
+rbf_status rbf_progress(rbf_context *context, const char *stage, double fraction) {
+  if (stage && context->progress && !context->progress(context->user, stage, fraction))
+    return RBF_FAIL(context, RBF_CANCELLED, "cancelled");
+  return RBF_OK;
+}
+
+typedef struct {
+  rbf_context *context;
+  const char *stage;
+  int64_t count;
+  rbf_task task;
+  void *shared;
+  _Atomic int64_t next;
+  _Atomic int status;
+} loop;
+
+static void work_on(loop *work, int thread) {
+  rbf_context *context = work->context;
+  rbf_context worker = {.isa = context->isa, .threads = 1, .worker = thread};
+  /* Thread 0 is the caller's, the only one that may call back. */
+  rbf_context reporter = {.progress = thread == 0 ? context->progress : NULL,
+                          .user = context->user};
+  double reported = -1;
+  for (int64_t index; work->status == RBF_OK && (index = work->next++) < work->count;) {
+    const rbf_context *speaker = &reporter;
+    rbf_status status = RBF_OK;
+    if (reporter.progress && work->stage && rbf_now() > reported + 0.02) {
+      reported = rbf_now();
+      status = rbf_progress(&reporter, work->stage, (double)index / (double)work->count);
+    }
+    if (status == RBF_OK) {
+      speaker = &worker;
+      status = work->task(&worker, work->shared, index);
+    }
+    int none = RBF_OK;
+    if (status != RBF_OK && atomic_compare_exchange_strong(&work->status, &none, status))
+      rbf_set_message(context, "%s", speaker->message);
+  }
+}
+
+rbf_status rbf_parallel_for(rbf_context *context, const char *stage, int64_t count, rbf_task task,
+                            void *shared) {
+  loop work = {context, stage, count, task, shared, 0, RBF_OK};
+  if (context->threads > 1 && count > 1) {
+#pragma omp parallel num_threads(context->threads)
+    work_on(&work, omp_get_thread_num());
+  } else {
+    work_on(&work, 0);
+  }
+  return (rbf_status)work.status;
+}
+
+double rbf_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

@@ -1,0 +1,58 @@
+/* The context's inside, and how library code fails, reports progress and uses threads. */
+#ifndef RBF_CORE_CONTEXT_H
+#define RBF_CORE_CONTEXT_H
+
+#include <rbfkit/context.h>
+
+typedef enum { RBF_PORTABLE, RBF_AVX2, RBF_AVX512 } rbf_isa;
+
+struct rbf_context {
+  rbf_isa isa;
+  int threads;
+  int worker; /* within a parallel loop, this thread's number, below the loop's context's threads */
+  rbf_progress_fn progress;
+  void *user;
+  char message[2048];
+};
+
+#define RBF_TRY(call)                                                                              \
+  do {                                                                                             \
+    rbf_status tried_ = (call);                                                                    \
+    if (tried_ != RBF_OK)                                                                          \
+      return tried_;                                                                               \
+  } while (0)
+
+#define RBF_INLINE static inline __attribute__((always_inline))
+#define RBF_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define RBF_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* The arguments may include the context's present message, to add to it. */
+void rbf_set_message(rbf_context *context, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Sets the message and yields the status. A macro, so that analysers see which status. */
+#define RBF_FAIL(context, status, ...) (rbf_set_message(context, __VA_ARGS__), (status))
+
+/* RBF_CANCELLED when the user has asked to stop. */
+rbf_status rbf_progress(rbf_context *context, const char *stage, double fraction);
+
+/* `worker` is a one-thread context that belongs to the thread which runs the task. */
+typedef rbf_status (*rbf_task)(rbf_context *worker, void *shared, int64_t index);
+
+/* Runs task 0 to count - 1 on the context's threads, handing them out one by one. The first failure
+ * ends the loop and becomes its result. Progress is reported unless `stage` is NULL. */
+rbf_status rbf_parallel_for(rbf_context *context, const char *stage, int64_t count, rbf_task task,
+                            void *shared);
+
+/* Seconds on a monotonic clock. */
+double rbf_now(void);
+
+static inline int64_t rbf_ceil_div(int64_t count, int64_t step) {
+  return (count + step - 1) / step;
+}
+
+static inline int64_t rbf_round_up(int64_t count, int64_t step) {
+  return rbf_ceil_div(count, step) * step;
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* Scattered data. Arrays are row-major. */
+#ifndef RBFKIT_POINTS_H
+#define RBFKIT_POINTS_H
+
+#include <rbfkit/context.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define RBF_MAX_POINTS 1000000000
+#define RBF_MAX_DIMS 1024
+
+/* Callers may point the fields at their own arrays, leaving the others zero: functions that take
+ * a const rbf_points only read it, and keep no pointer into it. */
+typedef struct {
+  int64_t count;
+  int dims;           /* coordinates a point */
+  int outputs;        /* values a point; 0 for queries */
+  double *coords;     /* [count][dims] */
+  double *values;     /* [count][outputs] */
+  double *smoothing;  /* [count] or NULL: each point's own smoothing */
+  double *errors;     /* [count] or NULL: each measurement's standard error */
+  char **coord_names; /* [dims] or NULL */
+  char **value_names; /* [outputs] or NULL */
+  char *crs;          /* the coordinate system, or NULL */
+  bool geographic;    /* the first two coordinates are longitude and latitude in degrees */
+} rbf_points;
+
+/* Frees every array and text of points that the library filled in, and zeroes the fields. */
+void rbf_points_clear(rbf_points *points);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

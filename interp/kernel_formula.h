@@ -1,0 +1,66 @@
+/* Each kernel's formula, written once for *.simd.c files. With a constant `id` the switch folds
+ * away, as does whichever half of the result is not used. */
+#ifndef RBF_INTERP_KERNEL_FORMULA_H
+#define RBF_INTERP_KERNEL_FORMULA_H
+
+#include "core/vector.h"
+#include "interp/kernel.h"
+
+/* Added to every squared distance, so that roots and logarithms need no case for zero. */
+#define RBF_TINY_SQUARE 1e-120
+
+typedef struct {
+  vec value, slope; /* slope is d value / d s */
+} rbf_radial;
+
+/* s = (epsilon r)^2 + RBF_TINY_SQUARE */
+RBF_INLINE rbf_radial rbf_kernel_formula(rbf_kernel_id id, double exponent, vec s) {
+  const vec zero = {0};
+  switch (id) {
+  case RBF_THIN_PLATE: {
+    vec logarithm = vec_log(s);
+    return (rbf_radial){0.5 * s * logarithm, 0.5 * logarithm + 0.5};
+  }
+  case RBF_LINEAR:
+    return (rbf_radial){-vec_sqrt(s), -0.5 * vec_inverse_sqrt(s)};
+  case RBF_CUBIC:
+    return (rbf_radial){s * vec_sqrt(s), 1.5 * vec_sqrt(s)};
+  case RBF_QUINTIC:
+    return (rbf_radial){-s * s * vec_sqrt(s), -2.5 * s * vec_sqrt(s)};
+  case RBF_POWER: {
+    vec power = vec_exp(0.5 * exponent * vec_log(s)) * (exponent < 2 ? -1.0 : 1.0);
+    power = vec_select(s > RBF_TINY_SQUARE, power, zero);
+    return (rbf_radial){power, 0.5 * exponent * power / s};
+  }
+  case RBF_GAUSSIAN:
+    return (rbf_radial){vec_exp(-s), -vec_exp(-s)};
+  case RBF_MULTIQUADRIC:
+    return (rbf_radial){-vec_sqrt(s + 1.0), -0.5 * vec_inverse_sqrt(s + 1.0)};
+  case RBF_INVERSE: {
+    vec inverse = vec_inverse_sqrt(s + 1.0);
+    return (rbf_radial){inverse, -0.5 * inverse * inverse * inverse};
+  }
+  case RBF_INVERSE_QUADRATIC: {
+    vec inverse = 1.0 / (s + 1.0);
+    return (rbf_radial){inverse, -inverse * inverse};
+  }
+  case RBF_LOGISTIC: {
+    vec x = vec_sqrt(s), rise = 1.0 / (1.0 + vec_exp(-vec_min(x, vec_all(5))));
+    return (rbf_radial){-rise, vec_select(x < 5.0, -0.5 * rise * (1.0 - rise) / x, zero)};
+  }
+  case RBF_SMOOTHSTEP: {
+    vec t = vec_max(1.0 - vec_sqrt(s), zero);
+    return (rbf_radial){t * t * (3.0 - 2.0 * t), -3.0 * t};
+  }
+  case RBF_WENDLAND: {
+    vec t = vec_max(1.0 - vec_sqrt(s), zero), square = t * t;
+    return (rbf_radial){square * square * (5.0 - 4.0 * t), -10.0 * square * t};
+  }
+  case RBF_QUADRIC:
+    return (rbf_radial){s, vec_all(1)};
+  default:
+    return (rbf_radial){s * s, 2.0 * s};
+  }
+}
+
+#endif

@@ -1,0 +1,30 @@
+/* The one model type. A fit writes its arrays into a record and calls rbf_model_from_records, just
+ * as loading does; the record's "kind" names the code that evaluates it. */
+#ifndef RBF_INTERP_MODEL_H
+#define RBF_INTERP_MODEL_H
+
+#include "core/memory.h"
+#include "interp/frame.h"
+
+#include <rbfkit/model.h>
+
+/* A file kind_NAME.c defines `const rbf_model_kind rbf_kind_NAME`. */
+typedef struct {
+  /* Checks the contents and sets model->state, which lives in model->pool and may point into the
+   * contents. */
+  rbf_status (*open)(rbf_context *context, rbf_model *model);
+  /* As rbf_evaluate, for count > 0 finite queries in the frame's inner coordinates. */
+  rbf_status (*evaluate)(rbf_context *context, const void *state, int64_t count,
+                         const double *queries, double *values, double *gradients);
+} rbf_model_kind;
+
+struct rbf_model {
+  rbf_record *contents, *report;
+  const rbf_model_kind *kind;
+  rbf_frame frame;
+  int outputs;
+  void *state;
+  rbf_pool pool;
+};
+
+#endif
