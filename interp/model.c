@@ -18,8 +18,10 @@ enum {
 };
 
 static const rbf_model_kind *find_kind(const char *name) {
+  if (!name)
+    return NULL;
 #define RBF_KIND(kind)                                                                             \
-  if (name && strcmp(name, #kind) == 0)                                                            \
+  if (strcmp(name, #kind) == 0)                                                                    \
     return &rbf_kind_##kind;
 #include "model_kinds.inc"
 #undef RBF_KIND
