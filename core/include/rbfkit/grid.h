@@ -1,0 +1,117 @@
+/* Regular grids, whole or as a stream of windows, and the lines that shape them. */
+#ifndef RBFKIT_GRID_H
+#define RBFKIT_GRID_H
+
+#include <rbfkit/points.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define RBF_MAX_GRID_SIDE 1000000
+#define RBF_MAX_GRID_NODES 1e11
+
+/* Node (column, row) lies at (x0 + column dx, y0 + row dy). Row 0 is the southern one. */
+typedef struct {
+  int64_t nx, ny;
+  double x0, y0;
+  double dx, dy;   /* positive */
+  bool cell;       /* nodes are the centres of cells, so the region ends half a cell beyond them */
+  bool geographic; /* x and y are longitude and latitude in degrees */
+} rbf_geometry;
+
+/* A rectangle of nodes. */
+typedef struct {
+  int64_t column, row, nx, ny;
+} rbf_window;
+
+/* The type that a file held the values in, or should. */
+typedef enum {
+  RBF_STORE_DEFAULT,
+  RBF_STORE_DOUBLE,
+  RBF_STORE_FLOAT,
+  RBF_STORE_INT32,
+  RBF_STORE_INT16,
+  RBF_STORE_UINT16,
+  RBF_STORE_BYTE
+} rbf_storage;
+
+/* Callers may point the fields at their own arrays, leaving the others zero. A plane is one step of
+ * one layer; counts of 0 stand for 1. */
+typedef struct {
+  rbf_geometry geometry;
+  int layers;         /* the surface, then extras such as slope */
+  int steps;          /* fields or times on the same nodes */
+  double *values;     /* [layers][steps][ny][nx]; NaN where there is no data */
+  char **layer_names; /* [layers] or NULL; the first is "z" */
+  char **step_names;  /* [steps] or NULL */
+  char *units, *crs;  /* or NULL */
+  rbf_storage storage;
+  double no_data;     /* what stands for NaN in whole-number storage; NaN for nothing */
+  rbf_geometry whole; /* where nx > 0, the larger grid of which this is a tile */
+} rbf_grid;
+
+/* Frees every array and text of a grid that the library filled in, and zeroes the fields. */
+void rbf_grid_clear(rbf_grid *grid);
+
+/* Copies all but the values. */
+rbf_status rbf_grid_copy_header(rbf_context *context, const rbf_grid *grid, rbf_grid *copy);
+
+int rbf_grid_planes(const rbf_grid *grid);
+
+/* The region as west, east, south, north. */
+void rbf_geometry_region(const rbf_geometry *geometry, double region[4]);
+
+/* Refuses a grid whose size or spacing makes no sense. */
+rbf_status rbf_grid_check(rbf_context *context, const rbf_grid *grid, bool with_values);
+
+/* The column and row of a position, with fractions, held within the outer nodes. Longitudes may be
+ * off by whole turns. False beyond the outer cells. */
+bool rbf_geometry_locate(const rbf_geometry *geometry, double x, double y, double place[2]);
+
+/* The first plane, interpolated bilinearly. NaN beyond the outer cells, and beside a blank node. */
+double rbf_grid_sample(const rbf_grid *grid, double x, double y);
+
+/* The first layer's nodes that have data, with one value column a step. */
+rbf_status rbf_grid_to_points(rbf_context *context, const rbf_grid *grid, rbf_points *points);
+
+/* Receives a grid piece by piece, on the calling thread: first a header without values, then
+ * windows [planes][ny][nx] that cover each node once, in any order. */
+typedef struct {
+  rbf_status (*begin)(rbf_context *context, void *user, const rbf_grid *header);
+  rbf_status (*put)(rbf_context *context, void *user, const rbf_window *window,
+                    const double *values);
+  void *user;
+} rbf_grid_sink;
+
+/* A sink that gathers the whole grid in `grid`, which the caller clears, also after a failure. */
+rbf_grid_sink rbf_grid_in_memory(rbf_grid *grid);
+
+/* Passes a whole grid to a sink. */
+rbf_status rbf_grid_send(rbf_context *context, const rbf_grid *grid, const rbf_grid_sink *sink);
+
+/* Polylines. Line i runs over vertices starts[i] to starts[i + 1] - 1. */
+typedef struct {
+  int64_t count;
+  int64_t *starts;  /* [count + 1] */
+  double *vertices; /* [starts[count]][3]: x, y and a height, which is NaN where unknown */
+  char *crs;        /* or NULL */
+} rbf_lines;
+
+void rbf_lines_clear(rbf_lines *lines);
+
+/* What the options --like, --mask, --guide, --faults and --breaklines name, in memory. Leave zero
+ * what is not wanted. rbf_read_terrain_inputs fills them in from files. */
+typedef struct {
+  rbf_grid like;  /* the nodes to use; needs no values */
+  rbf_grid mask;  /* nodes are blank where this is blank or 0 */
+  rbf_grid guide; /* a coarser surface that lends its shape to filled voids */
+  rbf_lines faults, breaklines;
+} rbf_terrain_inputs;
+
+void rbf_terrain_inputs_clear(rbf_terrain_inputs *inputs);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

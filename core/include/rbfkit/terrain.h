@@ -1,0 +1,43 @@
+/* Making, mending and editing grids. `inputs` and `report` may be NULL; a report gains entries. */
+#ifndef RBFKIT_TERRAIN_H
+#define RBFKIT_TERRAIN_H
+
+#include <rbfkit/grid.h>
+#include <rbfkit/model.h>
+#include <rbfkit/options.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The nodes that the options "region", "spacing", "size", "registration" and "engine" ask for.
+ * `count` points over `extent` (west, east, south, north) settle what they leave open. */
+rbf_status rbf_grid_geometry(rbf_context *context, const double extent[4], int64_t count,
+                             bool geographic, const rbf_options *options, rbf_geometry *geometry,
+                             rbf_record *report);
+
+/* Fits two-dimensional points and sends the surface to the sink, tile by tile. Each value column
+ * becomes a step. For a grid in memory, pass the sink that rbf_grid_in_memory gives. */
+rbf_status rbf_grid_points(rbf_context *context, const rbf_points *points,
+                           const rbf_terrain_inputs *inputs, const rbf_options *options,
+                           const rbf_grid_sink *sink, rbf_record *report);
+
+/* The same for any model of two coordinates. */
+rbf_status rbf_grid_model(rbf_context *context, const rbf_model *model,
+                          const rbf_terrain_inputs *inputs, const rbf_options *options,
+                          const rbf_grid_sink *sink, rbf_record *report);
+
+/* Fills, in place, the first layer's voids that do not reach the grid's edge; with the option
+ * "edges", those too. No other value changes. */
+rbf_status rbf_fill(rbf_context *context, rbf_grid *grid, const rbf_terrain_inputs *inputs,
+                    const rbf_options *options, rbf_record *report);
+
+/* Bends the first plane, in place, through control points (x, y and one value). With the option
+ * "radius", nodes farther than that from every control point keep their bits. */
+rbf_status rbf_edit(rbf_context *context, rbf_grid *grid, const rbf_points *controls,
+                    const rbf_options *options, rbf_record *report);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
