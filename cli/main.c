@@ -1,0 +1,69 @@
+#include "cli/command.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+static rbf_status print_outcome(const cli_command *command, const cli_job *job) {
+  const cli_verb *verb = command->verb;
+  bool is_result = verb->result == CLI_REPORTS;
+  if (!command->quiet)
+    cli_print_notices(stderr, job->report);
+  if (command->json)
+    return cli_print_json(job->context, stdout, job->report);
+  if (is_result || !command->quiet)
+    (verb->print ? verb->print : cli_print_report)(is_result ? stdout : stderr, job->report);
+  return RBF_OK;
+}
+
+static rbf_status run_once(rbf_context *context, const cli_command *command) {
+  cli_progress progress = {0};
+  if (!command->quiet && isatty(STDERR_FILENO))
+    rbf_context_set_progress(context, cli_show_progress, &progress);
+  cli_job job = {context,         command->options,    command->input_count, command->inputs,
+                 command->output, rbf_record_create(), rbf_record_create()};
+  rbf_status status = cli_run(command->verb, &job);
+  cli_clear_progress(&progress);
+  rbf_context_set_progress(context, NULL, NULL);
+  if (status == RBF_OK)
+    status = print_outcome(command, &job);
+  else if (!command->quiet)
+    cli_print_notices(stderr, job.report);
+  rbf_record_free(job.report);
+  rbf_record_free(job.notes);
+  return status;
+}
+
+static rbf_status run(rbf_context *context, int argc, char **argv, cli_command *command) {
+  if (cli_parse(context, argc, argv, command) != RBF_OK)
+    return CLI_FAIL(context, RBF_BAD_ARGUMENT, "%s\nSee `rbfkit %s%s--help`.",
+                    rbf_context_message(context), command->verb ? command->verb->name : "",
+                    command->verb ? " " : "");
+  cli_catch_signals();
+  if (command->version)
+    printf("rbfkit %s (%s)\n", rbf_version(), rbf_context_isa(context));
+  else if (command->help)
+    cli_print_help(command);
+  else
+    CLI_TRY(run_once(context, command));
+  if (fflush(stdout) != 0)
+    return CLI_FAIL(context, RBF_BAD_FILE, "cannot write standard output: %s", strerror(errno));
+  return RBF_OK;
+}
+
+int main(int argc, char **argv) {
+  rbf_context *context = rbf_context_create();
+  if (!context) {
+    fputs("rbfkit: out of memory\n", stderr);
+    return CLI_EXIT_FAILED;
+  }
+  cli_command command = {0};
+  rbf_status status = run(context, argc, argv, &command);
+  if (status != RBF_OK)
+    fprintf(stderr, "rbfkit: %s\n", rbf_context_message(context));
+  cli_command_clear(&command);
+  rbf_context_free(context);
+  return status == RBF_OK             ? CLI_EXIT_DONE
+         : status == RBF_BAD_ARGUMENT ? CLI_EXIT_USAGE
+                                      : CLI_EXIT_FAILED;
+}

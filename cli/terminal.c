@@ -1,0 +1,85 @@
+/* Progress and signals. */
+#include "cli/command.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 24 };
+static const double first_draw_seconds = 0.3, redraw_seconds = 0.1;
+static const char erase_line[] = "\r\033[K";
+
+static _Atomic(char *) partial_files[2];
+
+double cli_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Stops at once, also in the middle of a factorisation, and dies of the signal so that a calling
+ * script stops too. */
+static void stop(int number) {
+  for (int i = 0; i < 2; i++) {
+    char *path = partial_files[i];
+    if (path)
+      unlink(path);
+  }
+  signal(number, SIG_DFL);
+  raise(number);
+}
+
+void cli_catch_signals(void) {
+  signal(SIGINT, stop);
+  signal(SIGTERM, stop);
+  if (signal(SIGHUP, stop) == SIG_IGN)
+    signal(SIGHUP, SIG_IGN);
+  /* A file size limit then fails the write, as a full disk does. */
+  signal(SIGXFSZ, SIG_IGN);
+}
+
+void cli_watch_outputs(const char *output, const char *preview) {
+  const char *paths[] = {output, preview};
+  for (int i = 0; i < 2; i++)
+    free(atomic_exchange(&partial_files[i], paths[i] ? rbf_partial_path(paths[i]) : NULL));
+}
+
+static void draw(const char *stage, double fraction, double elapsed) {
+  char bar[BAR_WIDTH + 1] = "", left[48] = "";
+  for (int i = 0; i < BAR_WIDTH; i++)
+    bar[i] = i < fraction * BAR_WIDTH ? '#' : '.';
+  if (fraction > 0 && elapsed > first_draw_seconds) {
+    int seconds = (int)fmin(ceil(elapsed * (1 - fraction) / fraction), 1e8);
+    snprintf(left, sizeof left, "  %d:%02d:%02d left", seconds / 3600, seconds / 60 % 60,
+             seconds % 60);
+  }
+  fprintf(stderr, "%s%.32s [%s] %3.0f%%%s", erase_line, stage, bar, 100 * fraction, left);
+}
+
+bool cli_show_progress(void *progress, const char *stage, double fraction) {
+  cli_progress *line = progress;
+  double now = cli_now();
+  if (line->started == 0)
+    line->started = now;
+  /* A count at the end of the name does not start a new stage. */
+  if (strncmp(line->stage, stage, strcspn(stage, "0123456789")) != 0) {
+    snprintf(line->stage, sizeof line->stage, "%s", stage);
+    line->stage_started = now;
+  }
+  if (now > line->started + first_draw_seconds && now > line->drawn + redraw_seconds) {
+    draw(stage, fmax(0, fmin(fraction, 1)), now - line->stage_started);
+    line->drawn = now;
+    line->visible = true;
+  }
+  return true;
+}
+
+void cli_clear_progress(cli_progress *progress) {
+  if (progress->visible)
+    fputs(erase_line, stderr);
+  progress->visible = false;
+}

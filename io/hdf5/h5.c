@@ -1,0 +1,202 @@
+#include "io/hdf5/h5.h"
+
+#include "io/missing.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CAUSE_LENGTH = 300 };
+
+void rbf_h5_release(const hid_t *id) {
+  if (*id > 0)
+    H5Idec_ref(*id);
+}
+
+rbf_h5_printer rbf_h5_mute(void) {
+  rbf_h5_printer printer = {0};
+  H5Eget_auto2(H5E_DEFAULT, &printer.print, &printer.data);
+  H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+  return printer;
+}
+
+void rbf_h5_unmute(const rbf_h5_printer *printer) {
+  H5Eset_auto2(H5E_DEFAULT, printer->print, printer->data);
+}
+
+/* The innermost error is the cause, and HDF5 keeps errno only in its text. */
+static herr_t find_cause(unsigned depth, const H5E_error2_t *error, void *cause) {
+  const char *text = error->desc ? error->desc : "", *number = strstr(text, "errno = ");
+  if (depth > 0)
+    return 0;
+  if (strstr(text, "unable to lock") || strstr(text, "already open for write"))
+    text = "another program is writing it and holds its lock; close it there first";
+  else if (strstr(text, "truncated file"))
+    text = "it is truncated, as after a download or copy that did not finish";
+  else if (strstr(text, "signature not found"))
+    text = "it is not an HDF5 file";
+  else if (number)
+    text = strerror((int)strtol(number + strlen("errno = "), NULL, 10));
+  snprintf(cause, CAUSE_LENGTH, "%s", text);
+  return 0;
+}
+
+void rbf_h5_set_message(rbf_context *context, const char *path, const char *action,
+                        const char *object) {
+  char cause[CAUSE_LENGTH] = "it is damaged or of an unexpected kind";
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_cause, cause);
+  rbf_set_message(context, "%s: cannot %s %s: %s", path, action, object, cause);
+}
+
+bool rbf_is_hdf5(const char *path) {
+  /* Reading a pipe to find out would use up its contents. */
+  struct stat found;
+  if (stat(path, &found) != 0 || !S_ISREG(found.st_mode))
+    return false;
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0)
+    return false;
+  /* The signature follows any user block, such as MATLAB's, whose size is a power of two. */
+  char bytes[8];
+  bool hdf5 = false;
+  for (off_t at = 0; !hdf5 && at < found.st_size; at = at ? 2 * at : 512)
+    hdf5 = pread(file, bytes, 8, at) == 8 && memcmp(bytes, "\x89HDF\r\n\x1a\n", 8) == 0;
+  close(file);
+  return hdf5;
+}
+
+rbf_status rbf_h5_open(rbf_context *context, const char *path, hid_t *file) {
+  *file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+  return *file < 0 ? RBF_H5_FAIL(context, path, "open", "the file") : RBF_OK;
+}
+
+rbf_status rbf_h5_create(rbf_context *context, const char *path, rbf_h5_output *output) {
+  output->file = H5I_INVALID_HID;
+  RBF_TRY(rbf_output_reserve(context, path, &output->output));
+  RBF_H5_ID creation = H5Pcreate(H5P_FILE_CREATE);
+  RBF_H5_ID access = H5Pcreate(H5P_FILE_ACCESS);
+  unsigned ordered = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED;
+  H5Pset_link_creation_order(creation, ordered);
+  H5Pset_attr_creation_order(creation, ordered);
+  H5Pset_obj_track_times(creation, false);
+  /* With no buffers, a full disk fails the write itself and not a later close. */
+  H5Pset_sieve_buf_size(access, 0);
+  H5Pset_cache(access, 0, 1, 0, 1);
+  /* Not H5F_ACC_TRUNC: on ext4, closing a file that was truncated starts its write to disk. */
+  unlink(output->output.partial);
+  output->file = H5Fcreate(output->output.partial, H5F_ACC_EXCL, creation, access);
+  if (output->file < 0)
+    return rbf_output_close(context, &output->output,
+                            RBF_H5_FAIL(context, path, "create", "the file"));
+  return RBF_OK;
+}
+
+/* HDF5 keeps a file that it failed to close, and crashes on it when the program exits. So the last
+ * writes of an abandoned file go to memory, where they succeed. */
+static void divert_to_memory(hid_t file) {
+#ifdef MFD_CLOEXEC
+  void *descriptor;
+  int memory = memfd_create("abandoned", MFD_CLOEXEC);
+  if (memory < 0)
+    return;
+  if (H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor) >= 0)
+    dup2(memory, *(int *)descriptor);
+  close(memory);
+#else
+  (void)file;
+#endif
+}
+
+/* Claims the disk space of all that HDF5 has yet to write, as it cannot recover from a failure. */
+static rbf_status claim_space(rbf_context *context, const rbf_h5_output *output) {
+  void *descriptor;
+  hsize_t size;
+  if (H5Fget_vfd_handle(output->file, H5P_DEFAULT, &descriptor) < 0 ||
+      H5Fget_filesize(output->file, &size) < 0)
+    return RBF_H5_FAIL(context, output->output.path, "finish", "the file");
+#ifdef __linux__
+  if (fallocate(*(int *)descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) != 0 &&
+      (errno == ENOSPC || errno == EDQUOT))
+    return RBF_SYSTEM_FAIL(context, "write", output->output.path);
+#endif
+  return RBF_OK;
+}
+
+rbf_status rbf_h5_close(rbf_context *context, rbf_h5_output *output, rbf_status status) {
+  if (output->file < 0)
+    return status;
+  if (status == RBF_OK)
+    status = claim_space(context, output);
+  if (status != RBF_OK)
+    divert_to_memory(output->file);
+  if (H5Fclose(output->file) < 0 && status == RBF_OK)
+    status = RBF_H5_FAIL(context, output->output.path, "finish", "the file");
+  output->file = H5I_INVALID_HID;
+  return rbf_output_close(context, &output->output, status);
+}
+
+bool rbf_h5_exists(hid_t location, const char *name) {
+  return H5Lexists(location, name, H5P_DEFAULT) > 0 &&
+         H5Oexists_by_name(location, name, H5P_DEFAULT) > 0;
+}
+
+static bool name_missing_filter(rbf_context *context, const char *path, hid_t dataset,
+                                const char *name) {
+  RBF_H5_ID creation = H5Dget_create_plist(dataset);
+  for (int i = 0; i < H5Pget_nfilters(creation); i++) {
+    char label[64] = "";
+    H5Z_filter_t filter = H5Pget_filter2(creation, i, NULL, NULL, NULL, sizeof label, label, NULL);
+    if (H5Zfilter_avail(filter) > 0)
+      continue;
+    rbf_set_message(context,
+                    "%s: %s is compressed with the filter '%s' (number %d), which is not "
+                    "installed; put its plugin on HDF5_PLUGIN_PATH, or save the data with gzip",
+                    path, name, label, filter);
+    return true;
+  }
+  return false;
+}
+
+rbf_status rbf_h5_read(rbf_context *context, const char *path, hid_t dataset, hid_t type,
+                       hid_t memory_space, hid_t file_space, void *data) {
+  if (H5Dread(dataset, type, memory_space, file_space, H5P_DEFAULT, data) >= 0)
+    return RBF_OK;
+  hid_t errors = H5Eget_current_stack();
+  char name[PATH_MAX] = "a dataset";
+  H5Iget_name(dataset, name, sizeof name);
+  bool named = name_missing_filter(context, path, dataset, name);
+  H5Eset_current_stack(errors);
+  return named ? RBF_BAD_FILE : RBF_H5_FAIL(context, path, "read", name);
+}
+
+/* An attribute may be a double where the data are floats. */
+static double marker(hid_t dataset, const char *name, bool single) {
+  double number = rbf_h5_number(dataset, name, NAN);
+  return single && fabs(number) < 3.4e38 ? (float)number : number;
+}
+
+void rbf_h5_unpack(hid_t dataset, int64_t count, double *numbers) {
+  RBF_H5_ID type = H5Dget_type(dataset);
+  bool single = H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) == sizeof(float);
+  double fill = marker(dataset, "_FillValue", single);
+  double missing = marker(dataset, "missing_value", single);
+  double valid[2] = {marker(dataset, "valid_min", single), marker(dataset, "valid_max", single)};
+  rbf_h5_numbers(dataset, "valid_range", 2, valid);
+  double scale = rbf_h5_number(dataset, "scale_factor", 1);
+  double offset = rbf_h5_number(dataset, "add_offset", 0);
+  bool packed = scale != 1 || offset != 0;
+  for (int64_t i = 0; i < count; i++) {
+    double stored = numbers[i];
+    if (stored == fill || stored == missing || stored < valid[0] || stored > valid[1] ||
+        rbf_is_filler(stored))
+      numbers[i] = NAN;
+    else if (packed)
+      numbers[i] = stored * scale + offset;
+  }
+}

@@ -1,0 +1,77 @@
+/* What every user of HDF5 needs. Calls into HDF5 must not run in parallel. */
+#ifndef RBF_IO_HDF5_H5_H
+#define RBF_IO_HDF5_H5_H
+
+#include "io/output.h"
+
+#include <hdf5.h>
+
+#define RBF_H5_EXTENSIONS "h5 hdf5 hdf he5 nc nc4"
+
+/* An identifier of any kind that is closed when its scope ends: RBF_H5_ID space = H5Screate(...) */
+#define RBF_H5_ID __attribute__((cleanup(rbf_h5_release))) hid_t
+void rbf_h5_release(const hid_t *id);
+
+/* Keeps HDF5 from printing errors until the scope ends. Start each entry point with it. */
+#define RBF_H5_QUIET __attribute__((cleanup(rbf_h5_unmute))) rbf_h5_printer printer_ = rbf_h5_mute()
+typedef struct {
+  H5E_auto2_t print;
+  void *data;
+} rbf_h5_printer;
+rbf_h5_printer rbf_h5_mute(void);
+void rbf_h5_unmute(const rbf_h5_printer *printer);
+
+/* "PATH: cannot ACTION OBJECT: " and the cause: a lock, a full disk, damage. Use it straight after
+ * the call that failed, as the next one clears HDF5's errors. */
+void rbf_h5_set_message(rbf_context *context, const char *path, const char *action,
+                        const char *object);
+#define RBF_H5_FAIL(context, path, action, object)                                                 \
+  (rbf_h5_set_message(context, path, action, object), RBF_BAD_FILE)
+
+/* By the file's signature alone. */
+bool rbf_is_hdf5(const char *path);
+
+/* For reading. On failure *file is H5I_INVALID_HID. */
+rbf_status rbf_h5_open(rbf_context *context, const char *path, hid_t *file);
+
+/* A new file that tracks creation order, as netCDF needs. */
+typedef struct {
+  rbf_output output;
+  hid_t file;
+} rbf_h5_output;
+rbf_status rbf_h5_create(rbf_context *context, const char *path, rbf_h5_output *output);
+/* As rbf_output_close. Close the file's objects first. */
+rbf_status rbf_h5_close(rbf_context *context, rbf_h5_output *output, rbf_status status);
+
+/* False too when a group on the way is missing. */
+bool rbf_h5_exists(hid_t location, const char *name);
+
+/* H5Dread, with a message that names a filter which is not installed. */
+rbf_status rbf_h5_read(rbf_context *context, const char *path, hid_t dataset, hid_t type,
+                       hid_t memory_space, hid_t file_space, void *data);
+
+/* Turns `count` numbers as they are stored into real ones: NaN for _FillValue, missing_value, what
+ * lies outside valid_range and the largest float; then scale_factor and add_offset. */
+void rbf_h5_unpack(hid_t dataset, int64_t count, double *numbers);
+
+/* Attributes. Writers return false on failure; texts are written with a fixed length. */
+bool rbf_h5_put_text(hid_t object, const char *name, const char *text);
+/* `count` numbers of a native type; one is written as a scalar. */
+bool rbf_h5_put_numbers(hid_t object, const char *name, hid_t type, int count, const void *numbers);
+/* Every entry as an attribute; a list of texts becomes one text of several lines. */
+bool rbf_h5_put_notes(hid_t object, const rbf_record *notes);
+/* The first text of either length kind, which the caller frees; NULL when there is none. */
+char *rbf_h5_text(hid_t object, const char *name);
+/* Returns how many were read: 0 when it is absent, not numeric, or longer than `capacity`. */
+int rbf_h5_numbers(hid_t object, const char *name, int capacity, double *numbers);
+double rbf_h5_number(hid_t object, const char *name, double fallback);
+
+/* All the texts of a string attribute or dataset, as `count` pointers and their characters in one
+ * block that the caller frees. NULL when it holds no text or cannot be read. */
+char **rbf_h5_texts(hid_t attribute_or_dataset, int64_t *count);
+/* The same of strings that HDF5 has read into `stored`. It frees those of variable length. */
+char **rbf_h5_gather_texts(hid_t type, int64_t count, const char *stored);
+/* A string type and the texts padded to its length, which the caller frees; or NULL. */
+char *rbf_h5_pack_texts(int64_t count, const char *const *texts, hid_t *type);
+
+#endif

@@ -1,0 +1,195 @@
+/* A model file has the groups /model and /report, with one dataset for each entry of a record. */
+#include "core/memory.h"
+#include "io/describe.h"
+#include "io/hdf5/h5.h"
+
+#include <rbfkit/model_files.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { FORMAT_VERSION = 1, LARGEST_COMPACT = 4096 };
+static const char version_name[] = "rbfkit_model_version";
+
+static hid_t native_type(rbf_type type) {
+  return type == RBF_REAL      ? H5T_NATIVE_DOUBLE
+         : type == RBF_INTEGER ? H5T_NATIVE_INT64
+                               : H5T_NATIVE_INT32;
+}
+
+static rbf_status write_data(rbf_context *context, const char *path, hid_t group,
+                             const rbf_entry *entry, hid_t type, const void *data) {
+  hsize_t shape[] = {entry->rows, entry->columns}, size = shape[0] * shape[1] * H5Tget_size(type);
+  RBF_H5_ID space = H5Screate_simple(entry->rank, shape, NULL);
+  RBF_H5_ID creation = H5Pcreate(H5P_DATASET_CREATE);
+  H5Pset_obj_track_times(creation, false);
+  if (size > 0 && size <= LARGEST_COMPACT)
+    H5Pset_layout(creation, H5D_COMPACT);
+  RBF_H5_ID dataset =
+      H5Dcreate2(group, entry->name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+  if (dataset < 0 || (size > 0 && H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data) < 0))
+    return RBF_H5_FAIL(context, path, "write", entry->name);
+  return RBF_OK;
+}
+
+static rbf_status write_entry(rbf_context *context, const char *path, hid_t group,
+                              const rbf_entry *entry) {
+  if (entry->type != RBF_TEXT)
+    return write_data(context, path, group, entry, native_type(entry->type), entry->data);
+  RBF_H5_ID type = H5I_INVALID_HID;
+  char *packed = rbf_h5_pack_texts(entry->rows * entry->columns, entry->data, &type);
+  rbf_status status =
+      packed ? write_data(context, path, group, entry, type, packed) : RBF_OUT_OF_MEMORY(context);
+  free(packed);
+  return status;
+}
+
+static rbf_status write_record(rbf_context *context, const char *path, hid_t file, const char *name,
+                               const rbf_record *record) {
+  RBF_TRY(rbf_record_check(context, record));
+  RBF_H5_ID creation = H5Pcreate(H5P_GROUP_CREATE);
+  H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED);
+  H5Pset_obj_track_times(creation, false);
+  RBF_H5_ID group = H5Gcreate2(file, name, H5P_DEFAULT, creation, H5P_DEFAULT);
+  if (group < 0)
+    return RBF_H5_FAIL(context, path, "write", name);
+  for (int i = 0; i < rbf_record_count(record); i++)
+    RBF_TRY(write_entry(context, path, group, rbf_record_entry(record, i)));
+  return RBF_OK;
+}
+
+static rbf_status write_model(rbf_context *context, const char *path, hid_t file,
+                              const rbf_model *model, const rbf_record *notes) {
+  int version = FORMAT_VERSION;
+  if (!rbf_h5_put_numbers(file, version_name, H5T_NATIVE_INT, 1, &version) ||
+      !rbf_h5_put_notes(file, notes))
+    return RBF_H5_FAIL(context, path, "write", "the attributes");
+  RBF_TRY(write_record(context, path, file, "model", rbf_model_contents(model)));
+  rbf_record *report = rbf_record_create();
+  rbf_record_merge(report, rbf_model_report(model));
+  rbf_record_merge(report, notes);
+  rbf_status status = write_record(context, path, file, "report", report);
+  rbf_record_free(report);
+  return status;
+}
+
+rbf_status rbf_model_save(rbf_context *context, const rbf_model *model, const char *path,
+                          const rbf_record *notes) {
+  RBF_H5_QUIET;
+  rbf_h5_output output;
+  RBF_TRY(rbf_h5_create(context, path, &output));
+  return rbf_h5_close(context, &output, write_model(context, path, output.file, model, notes));
+}
+
+static rbf_status read_entry(rbf_context *context, const char *path, hid_t group, const char *name,
+                             rbf_record *record) {
+  RBF_H5_ID dataset = H5Dopen2(group, name, H5P_DEFAULT);
+  if (dataset < 0)
+    return RBF_H5_FAIL(context, path, "read", name);
+  RBF_H5_ID space = H5Dget_space(dataset);
+  RBF_H5_ID stored = H5Dget_type(dataset);
+  hsize_t shape[2] = {1, 1};
+  int rank = H5Sget_simple_extent_ndims(space);
+  if (rank < 0 || rank > 2 || H5Sget_simple_extent_dims(space, shape, NULL) < 0 ||
+      H5Sget_simple_extent_type(space) == H5S_NULL)
+    return RBF_H5_FAIL(context, path, "read", name);
+  RBF_TRY(rbf_require_memory(context, 8 * (double)shape[0] * (double)shape[1], path));
+  int64_t rows = (int64_t)shape[0], columns = (int64_t)shape[1], count;
+  if (H5Tget_class(stored) == H5T_STRING) {
+    char **texts = rbf_h5_texts(dataset, &count);
+    if (!texts)
+      return RBF_H5_FAIL(context, path, "read", name);
+    rbf_record_put(record, &(rbf_entry){name, RBF_TEXT, rank, rows, columns, texts});
+    free(texts);
+    return RBF_OK;
+  }
+  rbf_type type = H5Tget_class(stored) != H5T_INTEGER      ? RBF_REAL
+                  : H5Tget_size(stored) == sizeof(int32_t) ? RBF_INDEX
+                                                           : RBF_INTEGER;
+  void *data = rbf_record_reserve(record, name, type, rank, rows, columns);
+  RBF_TRY(rbf_record_check(context, record));
+  return rbf_h5_read(context, path, dataset, native_type(type), H5S_ALL, H5S_ALL, data);
+}
+
+typedef struct {
+  rbf_context *context;
+  const char *path;
+  rbf_record *record;
+  rbf_status status;
+} group_reader;
+
+static herr_t visit_entry(hid_t group, const char *name, const H5L_info_t *link, void *user) {
+  (void)link;
+  group_reader *reader = user;
+  reader->status = read_entry(reader->context, reader->path, group, name, reader->record);
+  return reader->status != RBF_OK;
+}
+
+static rbf_status read_record(rbf_context *context, const char *path, hid_t file, const char *name,
+                              rbf_record *record) {
+  RBF_H5_ID group = H5Gopen2(file, name, H5P_DEFAULT);
+  if (group < 0)
+    return RBF_H5_FAIL(context, path, "read", name);
+  /* A tool that copies the file may drop the order. */
+  RBF_H5_ID creation = H5Gget_create_plist(group);
+  unsigned ordered = 0;
+  H5Pget_link_creation_order(creation, &ordered);
+  group_reader reader = {context, path, record, RBF_OK};
+  if (H5Literate(group, ordered ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, NULL,
+                 visit_entry, &reader) < 0)
+    return RBF_H5_FAIL(context, path, "read", name);
+  return reader.status;
+}
+
+static rbf_status read_records(rbf_context *context, const char *path, rbf_record *contents,
+                               rbf_record *report) {
+  RBF_H5_QUIET;
+  RBF_H5_ID file = H5I_INVALID_HID;
+  RBF_TRY(rbf_h5_open(context, path, &file));
+  double version = rbf_h5_number(file, version_name, 0);
+  if (!(version >= 1))
+    return RBF_FAIL(context, RBF_BAD_FILE, "%s is not a model; `rbfkit fit` makes one", path);
+  if (version > FORMAT_VERSION)
+    return RBF_FAIL(context, RBF_BAD_FILE,
+                    "%s has model format version %g, and rbfkit %s reads up to %d; upgrade it",
+                    path, version, rbf_version(), FORMAT_VERSION);
+  RBF_TRY(read_record(context, path, file, "model", contents));
+  return read_record(context, path, file, "report", report);
+}
+
+rbf_status rbf_model_load(rbf_context *context, const char *path, rbf_model **model) {
+  *model = NULL;
+  rbf_record *contents = rbf_record_create(), *report = rbf_record_create();
+  rbf_status status = read_records(context, path, contents, report);
+  if (status != RBF_OK) {
+    rbf_record_free(contents);
+    rbf_record_free(report);
+    return status;
+  }
+  status = rbf_model_from_records(context, contents, report, model);
+  return status == RBF_OK ? RBF_OK : RBF_FAIL(context, status, "%s: %s", path, context->message);
+}
+
+bool rbf_is_model_file(const char *path) {
+  if (!rbf_is_hdf5(path))
+    return false;
+  RBF_H5_QUIET;
+  RBF_H5_ID file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+  return file >= 0 && H5Aexists(file, version_name) > 0;
+}
+
+rbf_status rbf_describe_model(rbf_context *context, const char *path, rbf_record *description) {
+  rbf_model *model;
+  RBF_TRY(rbf_model_load(context, path, &model));
+  rbf_record_put_text(description, "format", "rbfkit model");
+  static const char *const shown[] = {"kind",    "dims", "outputs",    "coord_names", "value_names",
+                                      "classes", "crs",  "geographic", "bounds"};
+  for (size_t i = 0; i < sizeof shown / sizeof *shown; i++) {
+    const rbf_entry *entry = rbf_record_find(rbf_model_contents(model), shown[i]);
+    if (entry)
+      rbf_record_put(description, entry);
+  }
+  rbf_record_merge(description, rbf_model_report(model));
+  rbf_model_free(model);
+  return RBF_OK;
+}

@@ -1,0 +1,40 @@
+/* What all files share. Every writer fills a hidden partial file beside its output and then renames
+ * it, so an output appears whole or not at all. */
+#ifndef RBFKIT_FILES_H
+#define RBFKIT_FILES_H
+
+#include <rbfkit/options.h>
+#include <rbfkit/record.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Whether the path ends in one of the extensions, such as "h5 nc", in any letter case. */
+bool rbf_has_extension(const char *path, const char *extensions);
+
+/* Refuses an output that is one of the inputs under any name, or that cannot be written. Call it
+ * before long work. */
+rbf_status rbf_check_output(rbf_context *context, const char *path, int input_count,
+                            const char *const *inputs);
+
+/* The partial file that this process's next write of `path` will use, so that a signal handler can
+ * remove it. The caller frees it. NULL when memory has run out. */
+char *rbf_partial_path(const char *path);
+
+/* If `name`, without a folder, is that of a partial file: the name of its output, which the caller
+ * frees. Otherwise NULL. */
+char *rbf_partial_target(const char *name);
+
+/* Adds to `description` what the file holds and how it would be read. */
+rbf_status rbf_describe_file(rbf_context *context, const char *path, const rbf_options *options,
+                             rbf_record *description);
+
+/* The record as a JSON object on one line, with null for numbers that are not finite. The caller
+ * frees it. NULL when memory has run out. */
+char *rbf_record_json(const rbf_record *record);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,23 @@
+/* Models in HDF5 files. */
+#ifndef RBFKIT_MODEL_FILES_H
+#define RBFKIT_MODEL_FILES_H
+
+#include <rbfkit/model.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* `notes`, which may be NULL, join the model's report in the file: units, options, inputs. */
+rbf_status rbf_model_save(rbf_context *context, const rbf_model *model, const char *path,
+                          const rbf_record *notes);
+
+/* On failure *model is NULL. */
+rbf_status rbf_model_load(rbf_context *context, const char *path, rbf_model **model);
+
+bool rbf_is_model_file(const char *path);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

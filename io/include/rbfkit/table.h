@@ -1,0 +1,59 @@
+/* Named columns of numbers and text, from any file that holds points. */
+#ifndef RBFKIT_TABLE_H
+#define RBFKIT_TABLE_H
+
+#include <rbfkit/options.h>
+#include <rbfkit/record.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+  char *name;      /* from the header or the dataset; its number from 1 where the file has none */
+  char *units;     /* or NULL */
+  double *numbers; /* [rows]; NaN where a cell is missing. In a text column, indices of labels */
+  char **labels;   /* [label_count] distinct texts in strcmp order; NULL in a numeric column */
+  int64_t label_count;
+  char *first_text; /* in a text column that also holds numbers: "line 7 has 'abc'"; else NULL */
+} rbf_column;
+
+typedef struct {
+  char *source; /* the file's name, for messages */
+  int64_t rows;
+  int count;
+  rbf_column *columns; /* [count] */
+  bool named;          /* the file named its columns */
+  /* Where the format, or a choice of HDF5 paths, settles the roles: the first `dims` columns are
+   * coordinates and the next `outputs` are values. Otherwise both are 0. */
+  int dims, outputs;
+  char *crs;       /* or NULL */
+  bool geographic; /* the file says that the first two columns are longitude and latitude */
+} rbf_table;
+
+/* Reads delimited text ("-" is standard input), HDF5 or another point format, and keeps the rows
+ * that pass the option "where". Of an HDF5 file it reads what "coords" and "values" name, if they
+ * are given. Notices go to `report`, which may be NULL. On failure the table is empty. */
+rbf_status rbf_table_read(rbf_context *context, const char *path, const rbf_options *options,
+                          rbf_table *table, rbf_record *report);
+
+/* Frees all that the table holds, and zeroes it. */
+void rbf_table_clear(rbf_table *table);
+
+/* The index of the column with this name, in any letter case, or -1. */
+int rbf_table_find(const rbf_table *table, const char *name);
+
+/* Resolves a list such as "x,y", "1,3-5" or "day*", as "coords" and "values" hold, to distinct
+ * column indices. `indices` has room for table->count. */
+rbf_status rbf_table_select(rbf_context *context, const rbf_table *table, const char *list,
+                            int *indices, int *count);
+
+/* Copies `count` columns into matrix [rows][count]. A text column is an error that says where its
+ * first text is. */
+rbf_status rbf_table_gather(rbf_context *context, const rbf_table *table, int count,
+                            const int *indices, double *matrix);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
