@@ -2,7 +2,7 @@
  *
  * A file named *.simd.c is compiled once for each set. It names its functions RBF_SIMD(name) and
  * writes them on core/vector.h. Its header declares them with RBF_SIMD_DECLARE, and callers write
- * RBF_SIMD_CALL(context, name)(arguments). */
+ * RBF_DISPATCH(context, name, arguments). */
 #ifndef RBF_CORE_SIMD_H
 #define RBF_CORE_SIMD_H
 
@@ -21,6 +21,8 @@
 #else
 #define RBF_SIMD_CALL(context, name) ((void)(context), name##_portable)
 #endif
+
+#define RBF_DISPATCH(context, name, ...) RBF_SIMD_CALL(context, name)(__VA_ARGS__)
 
 #define RBF_SIMD_JOIN(name, isa) name##_##isa
 #define RBF_SIMD_EXPAND(name, isa) RBF_SIMD_JOIN(name, isa)
