@@ -91,8 +91,6 @@ char **rbf_h5_gather_texts(hid_t type, int64_t count, const char *stored) {
     end = mempcpy(end, text, variable ? strlen(text) : strnlen(text, width));
     *end++ = '\0';
   }
-  for (int64_t i = 0; variable && i < count; i++)
-    H5free_memory(pointers[i]);
   return texts;
 }
 
@@ -108,6 +106,8 @@ char **rbf_h5_texts(hid_t attribute_or_dataset, int64_t *count) {
   bool read = stored && (attribute ? H5Aread(id, type, stored)
                                    : H5Dread(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, stored)) >= 0;
   char **texts = read ? rbf_h5_gather_texts(type, *count, stored) : NULL;
+  if (read)
+    H5Dvlen_reclaim(type, space, H5P_DEFAULT, stored);
   free(stored);
   return texts;
 }

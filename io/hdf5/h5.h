@@ -69,7 +69,7 @@ double rbf_h5_number(hid_t object, const char *name, double fallback);
 /* All the texts of a string attribute or dataset, as `count` pointers and their characters in one
  * block that the caller frees. NULL when it holds no text or cannot be read. */
 char **rbf_h5_texts(hid_t attribute_or_dataset, int64_t *count);
-/* The same of strings that HDF5 has read into `stored`. It frees those of variable length. */
+/* The same of strings that HDF5 has read into `stored`. */
 char **rbf_h5_gather_texts(hid_t type, int64_t count, const char *stored);
 /* A string type and the texts padded to its length, which the caller frees; or NULL. */
 char *rbf_h5_pack_texts(int64_t count, const char *const *texts, hid_t *type);

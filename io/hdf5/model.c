@@ -73,8 +73,18 @@ static rbf_status write_model(rbf_context *context, const char *path, hid_t file
   return status;
 }
 
+rbf_status rbf_check_model_name(rbf_context *context, const char *path) {
+  if (strcmp(path, "-") == 0 ||
+      rbf_has_extension(path, "csv tsv txt xyz dat tif tiff png asc json"))
+    return RBF_FAIL(context, RBF_BAD_ARGUMENT,
+                    "a model is an HDF5 file, so '%s' cannot hold it; name one such as model.h5",
+                    path);
+  return RBF_OK;
+}
+
 rbf_status rbf_model_save(rbf_context *context, const rbf_model *model, const char *path,
                           const rbf_record *notes) {
+  RBF_TRY(rbf_check_model_name(context, path));
   RBF_H5_QUIET;
   rbf_h5_output output;
   RBF_TRY(rbf_h5_create(context, path, &output));

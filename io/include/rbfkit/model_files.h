@@ -8,6 +8,9 @@
 extern "C" {
 #endif
 
+/* Refuses a name that stands for another format, as rbf_model_save does, but before the fit. */
+rbf_status rbf_check_model_name(rbf_context *context, const char *path);
+
 /* `notes`, which may be NULL, join the model's report in the file: units, options, inputs. */
 rbf_status rbf_model_save(rbf_context *context, const rbf_model *model, const char *path,
                           const rbf_record *notes);

@@ -22,6 +22,9 @@ rbf_status rbf_points_read(rbf_context *context, int path_count, const char *con
                            const rbf_options *options, rbf_point_shape shape, rbf_points *points,
                            rbf_record *report);
 
+/* Whether the names include a longitude and a latitude, and at which positions. */
+bool rbf_find_longitude_latitude(int count, const char *const *names, int at[2]);
+
 /* `queries` lasts until the call returns. A failure ends the scan. */
 typedef rbf_status (*rbf_query_fn)(rbf_context *context, void *user, const rbf_points *queries);
 

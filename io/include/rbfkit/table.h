@@ -15,7 +15,8 @@ typedef struct {
   double *numbers; /* [rows]; NaN where a cell is missing. In a text column, indices of labels */
   char **labels;   /* [label_count] distinct texts in strcmp order; NULL in a numeric column */
   int64_t label_count;
-  char *first_text; /* in a text column that also holds numbers: "line 7 has 'abc'"; else NULL */
+  char *first_text; /* in a text column that is mostly numbers: "line 7 has 'abc'"; else NULL */
+  char *aliases;    /* the HDF5 paths that asked for it, each followed by a newline; or NULL */
 } rbf_column;
 
 typedef struct {
@@ -24,8 +25,9 @@ typedef struct {
   int count;
   rbf_column *columns; /* [count] */
   bool named;          /* the file named its columns */
-  /* Where the format, or a choice of HDF5 paths, settles the roles: the first `dims` columns are
-   * coordinates and the next `outputs` are values. Otherwise both are 0. */
+  bool unordered;      /* their order means nothing, as with the datasets of an HDF5 group */
+  /* Where the format settles the roles, the first `dims` columns are coordinates and the next
+   * `outputs` are values. Otherwise they are 0. */
   int dims, outputs;
   char *crs;       /* or NULL */
   bool geographic; /* the file says that the first two columns are longitude and latitude */

@@ -1,0 +1,307 @@
+/* From the options' names and paths to fields. A wildcard in the groups of the first path makes
+ * parts, such as a granule's beams, whose rows are joined. Any other makes more columns. */
+#include "io/hdf5/fields.h"
+#include "io/table/names.h"
+
+#include <string.h>
+
+typedef struct {
+  const char *text;      /* as typed */
+  rbf_h5_nodes datasets; /* empty for a name that only the table as a whole can resolve */
+  const char *column;    /* the one column of the datasets that it names, or NULL for all */
+} item;
+
+typedef struct {
+  rbf_h5_source *source;
+  const rbf_scan *scan;
+  item *items;
+  int count, coords;
+  const char *pattern, *part; /* "/gt*" and "/gt1l", or both "" */
+  const char *absent;         /* the path that the part lacks */
+} request;
+
+static void add_items(request *wanted, const char *list) {
+  for (char text[RBF_LONGEST_ITEM]; rbf_next_item(&list, text);)
+    wanted->items[wanted->count++] = (item){.text = rbf_h5_print(wanted->source, "%s", text)};
+}
+
+static rbf_status list_items(request *wanted) {
+  const rbf_options *options = wanted->scan->options;
+  const char *lists[] = {options->coords.text, options->values.text, options->smoothing_column.text,
+                         options->error_column.text, options->where.text};
+  int64_t most = 0;
+  for (int i = 0; i < 5; i++)
+    most += lists[i] ? (int64_t)strlen(lists[i]) + 1 : 0;
+  wanted->items = RBF_TAKE(&wanted->source->pool, most, item);
+  RBF_TRY(rbf_pool_check(wanted->source->context, &wanted->source->pool));
+  add_items(wanted, lists[0]);
+  wanted->coords = wanted->count;
+  for (int i = 1; i < 4; i++)
+    add_items(wanted, lists[i]);
+  for (const char *tests = options->where.text; tests;) {
+    rbf_test test;
+    RBF_TRY(rbf_next_test(wanted->source->context, &tests, &test));
+    wanted->items[wanted->count++] =
+        (item){.text = rbf_h5_print(wanted->source, "%s", test.column)};
+  }
+  return RBF_OK;
+}
+
+static const char *rooted(rbf_h5_source *source, const char *path) {
+  return *path == '/' ? path : rbf_h5_print(source, "/%s", path);
+}
+
+static const char *within_part(const request *wanted, const char *path) {
+  size_t length = strlen(wanted->pattern);
+  bool inside =
+      strncmp(path, wanted->pattern, length) == 0 && (path[length] == '/' || !path[length]);
+  return inside ? rbf_h5_print(wanted->source, "%s%s", wanted->part, path + length) : path;
+}
+
+static bool is_frame(rbf_h5_source *source, const rbf_h5_node *node) {
+  return node->group &&
+         (rbf_h5_exists(source->file, rbf_h5_print(source, "%s/block0_values", node->path)) ||
+          H5Aexists_by_name(source->file, node->path, "pandas_type", H5P_DEFAULT) > 0);
+}
+
+/* Tries the path as datasets, and then as DATASET:COLUMN or TABLE/COLUMN. */
+static rbf_status resolve_path(rbf_h5_source *source, const char *path, item *entry) {
+  rbf_h5_nodes found = {0};
+  rbf_h5_node node;
+  if (rbf_h5_find(source, path, &node))
+    RBF_TRY(rbf_h5_append(source, &found, node));
+  else
+    RBF_TRY(rbf_h5_match(source, path, &found));
+  const char *leaf = rbf_h5_leaf(path), *cut = strchr(leaf, ':');
+  cut = cut ? cut : leaf - 1;
+  bool split = found.count == 0 && cut > path;
+  if (split)
+    RBF_TRY(rbf_h5_match(source, rbf_h5_print(source, "%.*s", (int)(cut - path), path), &found));
+  for (int i = 0; i < found.count; i++) {
+    node = found.nodes[i];
+    if (!split       ? !node.group
+        : node.group ? is_frame(source, &node)
+                     : *cut == ':' || node.type == H5T_COMPOUND)
+      RBF_TRY(rbf_h5_append(source, &entry->datasets, node));
+  }
+  entry->column = split ? cut + 1 : NULL;
+  return RBF_OK;
+}
+
+/* A relative name is sought in a group and then in those above it. */
+static rbf_status resolve_from(rbf_h5_source *source, const char *group, item *entry) {
+  for (bool more = true; more && entry->datasets.count == 0; group = rbf_h5_parent(source, group)) {
+    rbf_h5_node scope;
+    more = *group != '\0';
+    if (rbf_h5_find(source, group, &scope) && scope.group && !is_frame(source, &scope))
+      RBF_TRY(resolve_path(source, rbf_h5_print(source, "%s/%s", group, entry->text), entry));
+  }
+  return RBF_OK;
+}
+
+static rbf_status resolve(request *wanted, const rbf_h5_node *base, int index) {
+  item *entry = &wanted->items[index];
+  rbf_h5_source *source = wanted->source;
+  entry->datasets = (rbf_h5_nodes){0};
+  if (entry->text[strspn(entry->text, "0123456789-")] == '\0')
+    return RBF_OK;
+  if (*entry->text != '/' && base)
+    RBF_TRY(resolve_from(source, base->path, entry));
+  for (int i = index - 1; *entry->text != '/' && i >= 0; i--)
+    if (wanted->items[i].datasets.count)
+      RBF_TRY(resolve_from(source, wanted->items[i].datasets.nodes->path, entry));
+  const char *path = within_part(wanted, rooted(source, entry->text));
+  if (entry->datasets.count == 0)
+    RBF_TRY(resolve_path(source, path, entry));
+  if (entry->datasets.count == 0 && strchr(entry->text, '/'))
+    wanted->absent = wanted->absent ? wanted->absent : path;
+  return RBF_OK;
+}
+
+static bool has_coordinates(rbf_h5_source *source, const char *group) {
+  rbf_h5_nodes members = {0};
+  const rbf_h5_node *pair[2];
+  if (rbf_h5_match(source, rbf_h5_print(source, "%s/*", group), &members) != RBF_OK)
+    return false;
+  for (int i = 0; i < members.count; i++)
+    if (rbf_h5_is_coordinate_matrix(&members.nodes[i]))
+      return true;
+  return rbf_h5_find_pair(&members, pair);
+}
+
+/* The table around the datasets that were named, which supplies the columns that were not. */
+static rbf_status find_base(const request *wanted, rbf_h5_node *base) {
+  rbf_h5_source *source = wanted->source;
+  for (const item *entry = wanted->items; entry < wanted->items + wanted->count; entry++) {
+    if (entry->datasets.count == 0)
+      continue;
+    *base = entry->datasets.nodes[0];
+    if (base->group || base->type == H5T_COMPOUND)
+      return RBF_OK;
+    const char *own = rbf_h5_parent(source, base->path), *group = own;
+    while (!wanted->coords && *group && !has_coordinates(source, group))
+      group = rbf_h5_parent(source, group);
+    bool found = wanted->coords || has_coordinates(source, group);
+    return rbf_h5_find(source, found ? group : own, base)
+               ? RBF_OK
+               : RBF_H5_FAIL(source->context, source->name, "open", own);
+  }
+  return rbf_h5_find_table(source, base);
+}
+
+static bool is_named(const rbf_h5_field *field, int position, const char *column) {
+  char number[16];
+  snprintf(number, sizeof number, "%d", position + 1);
+  return !column || strcasecmp(field->name, column) == 0 || strcmp(number, column) == 0;
+}
+
+/* Marks the field as asked for by the item, and adds it unless it is among the first `known`. */
+static rbf_status take_field(rbf_h5_source *source, const item *entry, rbf_h5_field field,
+                             int known, rbf_h5_fields *fields) {
+  int at = 0;
+  for (const rbf_h5_field *other = fields->fields; at < known; at++, other++)
+    if (other->element == field.element && other->member == field.member &&
+        strcmp(other->dataset.path, field.dataset.path) == 0)
+      break;
+  if (at == known) {
+    at = fields->count;
+    RBF_TRY(rbf_h5_append_field(source, fields, field));
+  }
+  fields->fields[at].aliases =
+      rbf_h5_print(source, "%s%s\n", fields->fields[at].aliases, entry->text);
+  return RBF_OK;
+}
+
+static rbf_status add_item(const request *wanted, const item *entry, rbf_h5_fields *fields) {
+  rbf_h5_source *source = wanted->source;
+  int known = fields->count;
+  for (const rbf_h5_node *node = entry->datasets.nodes;
+       node < entry->datasets.nodes + entry->datasets.count; node++) {
+    rbf_h5_fields own = {.rows = fields->rows, .flat = fields->flat};
+    RBF_TRY(rbf_h5_add_fields(source, wanted->scan, node, &own));
+    fields->rows = own.rows;
+    /* Steps such as /step1/T and /step2/T are told apart by their groups. */
+    bool by_path =
+        entry->datasets.count > 1 && strcmp(rbf_h5_leaf(entry->datasets.nodes[0].path),
+                                            rbf_h5_leaf(entry->datasets.nodes[1].path)) == 0;
+    int taken = 0;
+    for (int i = 0; i < own.count; i++) {
+      if (!is_named(&own.fields[i], i, entry->column))
+        continue;
+      if (by_path)
+        own.fields[i].name = rbf_h5_print(source, "%s/%s", rbf_h5_parent(source, node->path) + 1,
+                                          own.fields[i].name);
+      RBF_TRY(take_field(source, entry, own.fields[i], known, fields));
+      taken++;
+    }
+    if (taken == 0)
+      return RBF_FAIL(source->context, RBF_BAD_DATA,
+                      "%s: %s has no column '%s'; it has %d, counted from 1", source->name,
+                      node->path, entry->column ? entry->column : "", own.count);
+  }
+  return RBF_OK;
+}
+
+static bool is_image(const item *entry) {
+  const rbf_h5_node *node = entry->datasets.nodes;
+  return entry->datasets.count == 1 && !entry->column && node->rank > 1 && !rbf_h5_is_vector(node);
+}
+
+static rbf_status settle_rows(const request *wanted, rbf_h5_fields *fields) {
+  const item *items = wanted->items;
+  fields->flat = wanted->coords > 1 && is_image(&items[0]) && is_image(&items[1]) &&
+                 items[0].datasets.nodes->size == items[1].datasets.nodes->size;
+  if (fields->flat)
+    fields->rows = items[0].datasets.nodes->size;
+  rbf_h5_nodes datasets = {0};
+  for (int i = 0; wanted->coords && items[0].datasets.count && i < wanted->count; i++)
+    if (items[i].datasets.count && !items[i].datasets.nodes->group)
+      RBF_TRY(rbf_h5_append(wanted->source, &datasets, items[i].datasets.nodes[0]));
+  return rbf_h5_settle_rows(wanted->source, wanted->scan, &datasets, fields);
+}
+
+/* Leaves wanted->absent set, and no fields, if the part lacks a path. */
+static rbf_status plan_part(request *wanted, rbf_h5_fields *fields) {
+  const rbf_scan *scan = wanted->scan;
+  const char *dataset = scan->options->dataset.text;
+  rbf_h5_node base;
+  wanted->absent = NULL;
+  if (dataset) {
+    const char *path = within_part(wanted, rooted(wanted->source, dataset));
+    if (path[strlen(path) - 1] == '/')
+      path = rbf_h5_parent(wanted->source, path);
+    wanted->absent = rbf_h5_find(wanted->source, path, &base) ? NULL : path;
+  }
+  bool complete = wanted->coords && (scan->options->values.text || scan->query_dims);
+  for (int i = 0; !wanted->absent && i < wanted->count; i++) {
+    RBF_TRY(resolve(wanted, dataset ? &base : NULL, i));
+    complete &= wanted->items[i].datasets.count > 0;
+  }
+  if (wanted->absent)
+    return RBF_OK;
+  RBF_TRY(settle_rows(wanted, fields));
+  if (!complete && !dataset)
+    RBF_TRY(find_base(wanted, &base));
+  if (!complete)
+    RBF_TRY(rbf_h5_add_fields(wanted->source, scan, &base, fields));
+  for (int i = 0; i < wanted->count; i++)
+    if (wanted->items[i].datasets.count)
+      RBF_TRY(add_item(wanted, &wanted->items[i], fields));
+  return rbf_pool_check(wanted->source->context, &wanted->source->pool);
+}
+
+/* The first path, up to its last group that has a wildcard. */
+static const char *part_pattern(const request *wanted) {
+  const char *dataset = wanted->scan->options->dataset.text;
+  const char *path = rooted(wanted->source, dataset         ? dataset
+                                            : wanted->count ? wanted->items->text
+                                                            : "");
+  const char *groups_end = dataset ? path + strlen(path) : rbf_h5_leaf(path), *end = path;
+  for (const char *at = path; at < groups_end; at++)
+    if (strchr("*?[", *at))
+      end = strchrnul(at, '/');
+  /* Steps in groups of their own may share the coordinates above them. */
+  if (!dataset && !wanted->coords && end > path && has_coordinates(wanted->source, ""))
+    end = path;
+  return rbf_h5_print(wanted->source, "%.*s", (int)(end - path), path);
+}
+
+static rbf_status scan_parts(rbf_h5_source *source, const rbf_scan *scan) {
+  request wanted = {.source = source, .scan = scan};
+  RBF_TRY(list_items(&wanted));
+  wanted.pattern = part_pattern(&wanted);
+  rbf_h5_nodes parts = {0};
+  RBF_TRY(rbf_h5_match(source, wanted.pattern, &parts));
+  int read = 0;
+  const char *absent = NULL;
+  for (int i = 0; i < parts.count; i++) {
+    rbf_h5_fields fields = {.rows = -1};
+    wanted.part = parts.nodes[i].path;
+    RBF_TRY(plan_part(&wanted, &fields));
+    if (wanted.absent) {
+      absent = absent ? rbf_h5_print(source, "%s, %s", absent, wanted.absent) : wanted.absent;
+      continue;
+    }
+    RBF_TRY(rbf_h5_read_fields(source, scan, &fields, (double)i / parts.count,
+                               (i + 1.0) / parts.count));
+    read++;
+  }
+  if (read == 0)
+    return RBF_FAIL(source->context, RBF_BAD_DATA,
+                    "%s has no dataset %s; `rbfkit info` lists those it has", source->name,
+                    absent ? absent : wanted.pattern);
+  if (absent)
+    rbf_record_append(scan->report, "notices", "%s: read %d of %d groups, as there is no %s",
+                      source->name, read, parts.count, absent);
+  return RBF_OK;
+}
+
+rbf_status rbf_scan_hdf5(rbf_context *context, const rbf_scan *scan) {
+  RBF_H5_QUIET;
+  RBF_H5_ID file = H5I_INVALID_HID;
+  RBF_TRY(rbf_h5_open(context, scan->path, &file));
+  rbf_h5_source source = {context, scan->name, file, {0}};
+  rbf_status status = scan_parts(&source, scan);
+  rbf_pool_release(&source.pool);
+  return status;
+}

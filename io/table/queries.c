@@ -1,0 +1,86 @@
+/* Regroups a file's pieces into batches of queries. A large model evaluates a large batch far
+ * quicker than many small ones. */
+#include "io/table/roles.h"
+
+#include <stdlib.h>
+
+enum {
+  BATCH_NUMBERS = 4 << 20,
+  SMALL_MODEL_BATCH = 1 << 19,
+  SMALL_MODEL = 2000,
+  FEWEST_QUERIES = 256
+};
+
+typedef struct {
+  const rbf_options *options;
+  const rbf_model *model;
+  rbf_query_fn receive;
+  void *user;
+  rbf_record *report;
+  rbf_roles roles;
+  rbf_points held;
+  int64_t capacity, batch;
+} batcher;
+
+static rbf_status hand_over(rbf_context *context, batcher *all) {
+  int64_t count = all->held.count, parts = RBF_MAX(count / all->batch, 1),
+          step = rbf_ceil_div(count, parts);
+  for (int64_t first = 0; first < count; first += step) {
+    rbf_points queries = {.count = RBF_MIN(step, count - first),
+                          .dims = all->held.dims,
+                          .coords = all->held.coords + first * all->held.dims};
+    RBF_TRY(all->receive(context, all->user, &queries));
+  }
+  all->held.count = 0;
+  return RBF_OK;
+}
+
+static rbf_status take_piece(rbf_context *context, void *user, rbf_table *piece, double done) {
+  batcher *all = user;
+  rbf_roles *roles = &all->roles;
+  rbf_points *held = &all->held;
+  if (roles->columns != piece->count) {
+    rbf_pool_release(&roles->pool);
+    *roles = (rbf_roles){0};
+    RBF_TRY(rbf_choose_query_roles(context, piece, all->options, all->model, roles, all->report));
+    rbf_report_columns(all->report, "coords", piece, roles->dims, roles->coords, false);
+  }
+  RBF_TRY(rbf_table_filter(context, piece, all->options, all->report));
+  if (held->count + piece->rows > all->capacity || !held->coords) {
+    all->capacity = held->count + piece->rows + (done < 1 ? all->batch : 1);
+    double *coords = realloc(held->coords, all->capacity * held->dims * sizeof *coords);
+    if (!coords)
+      return RBF_OUT_OF_MEMORY(context);
+    held->coords = coords;
+  }
+  RBF_TRY(rbf_table_gather(context, piece, roles->dims, roles->coords,
+                           held->coords + held->count * held->dims));
+  held->count += piece->rows;
+  if (held->count < all->batch || done >= 1)
+    return RBF_OK;
+  /* The file's progress stands for that of each batch. */
+  rbf_progress_fn progress = context->progress;
+  context->progress = NULL;
+  rbf_status status = hand_over(context, all);
+  context->progress = progress;
+  return status == RBF_OK ? rbf_progress(context, "evaluating the file", done) : status;
+}
+
+rbf_status rbf_queries_scan(rbf_context *context, const char *path, const rbf_options *options,
+                            const rbf_model *model, rbf_query_fn receive, void *user,
+                            rbf_record *report) {
+  int dims = rbf_model_dims(model);
+  bool small = rbf_record_number(rbf_model_report(model), "points") <= SMALL_MODEL;
+  int64_t batch =
+      (small ? SMALL_MODEL_BATCH : BATCH_NUMBERS) / ((int64_t)dims + rbf_model_outputs(model));
+  batcher all = {
+      rbf_options_or_defaults(options),       model, receive, user, report, .held.dims = dims,
+      .batch = RBF_MAX(batch, FEWEST_QUERIES)};
+  rbf_status status = rbf_scan_file(
+      context, (rbf_scan){path, NULL, options, report, false, dims, take_piece, &all});
+  if (status == RBF_OK)
+    status = hand_over(context, &all);
+  rbf_pool_release(&all.roles.pool);
+  free(all.held.coords);
+  return status;
+}
