@@ -214,8 +214,8 @@ static void reduce(const rbf_system *system, const double *values, double *reduc
 }
 
 /* The polynomial supplies what the kernel sum leaves at the anchors. */
-static void find_coefficients(const rbf_system *system, const double *values, const double *weights,
-                              double *coefficients) {
+static void find_coefficients(const rbf_system *system, const double *at_anchors,
+                              const double *weights, double *coefficients) {
   int64_t count = system->equations.count, terms = system->equations.polynomial.terms;
   for (int64_t t = 0; t < terms; t++)
     coefficients[t] = 0;
@@ -223,8 +223,7 @@ static void find_coefficients(const rbf_system *system, const double *values, co
     double sum = 0;
     for (int64_t i = 0; i < count; i++)
       sum += system->anchor_kernel[a * count + i] * weights[i];
-    add_multiple(terms, values[system->anchors.rows[a]] - sum,
-                 system->anchors.monomials + a * terms, coefficients);
+    add_multiple(terms, at_anchors[a] - sum, system->anchors.monomials + a * terms, coefficients);
   }
 }
 
@@ -245,6 +244,7 @@ static rbf_status solve_columns(rbf_context *worker, void *shared, int64_t panel
   int64_t stride = as_panel ? RBF_PANEL : 1, step = as_panel ? 1 : padded;
   RBF_SCOPED_POOL(pool);
   double *x = RBF_ZEROS(&pool, padded * (as_panel ? RBF_PANEL : columns), double);
+  double *at_anchors = RBF_TAKE(&pool, system->anchors.count, double);
   RBF_TRY(rbf_pool_check(worker, &pool));
   for (int64_t c = 0; c < columns; c++)
     reduce(system, job->values + (first + c) * count, x + c * step, stride);
@@ -258,8 +258,10 @@ static rbf_status solve_columns(rbf_context *worker, void *shared, int64_t panel
     rbf_indefinite_solve(worker, &system->indefinite, columns, x, step);
   }
   for (int64_t c = first; c < first + columns; c++) {
+    for (int a = 0; a < system->anchors.count; a++)
+      at_anchors[a] = job->values[c * count + system->anchors.rows[a]];
     rbf_system_expand(system, x + (c - first) * step, stride, job->weights + c * count);
-    find_coefficients(system, job->values + c * count, job->weights + c * count,
+    find_coefficients(system, at_anchors, job->weights + c * count,
                       job->coefficients + c * system->equations.polynomial.terms);
   }
   return RBF_OK;

@@ -45,7 +45,8 @@ rbf_status rbf_choose_anchors(rbf_context *context, rbf_pool *pool, const rbf_eq
 rbf_status rbf_system_factor(rbf_context *context, rbf_pool *pool, const rbf_equations *equations,
                              rbf_system *system);
 
-/* values [columns][count] -> weights [columns][count] and coefficients [columns][terms] */
+/* values [columns][count] -> weights [columns][count] and coefficients [columns][terms]. The
+ * weights may overwrite the values. */
 rbf_status rbf_system_solve(rbf_context *context, const rbf_system *system, int64_t columns,
                             const double *values, double *weights, double *coefficients);
 

@@ -127,6 +127,38 @@ rbf_status rbf_tree_build(rbf_context *context, rbf_pool *pool, int dims, int64_
   }
 }
 
+rbf_status rbf_tree_compact(rbf_context *context, rbf_tree *tree, const bool *keep) {
+  RBF_SCOPED_POOL(pool);
+  int32_t *moved_to = RBF_TAKE(&pool, tree->count + 1, int32_t), kept = 0;
+  RBF_TRY(rbf_pool_check(context, &pool));
+  int64_t dims = tree->dims;
+  for (int64_t i = 0; i < tree->count; i++) {
+    moved_to[i] = kept;
+    for (int64_t axis = 0; axis < dims; axis++)
+      tree->coords[kept * dims + axis] = tree->coords[i * dims + axis];
+    tree->source[kept] = tree->source[i];
+    kept += keep[i];
+  }
+  moved_to[tree->count] = kept;
+  tree->count = kept;
+  for (int64_t index = tree->node_count - 1; index >= 0; index--) {
+    rbf_tree_node *node = &tree->nodes[index];
+    node->count = moved_to[node->first + node->count] - moved_to[node->first];
+    node->first = moved_to[node->first];
+    double *box = tree->boxes + 2 * index * dims;
+    if (!node->left) {
+      rbf_bounding_box(tree->dims, node->count, tree->coords + node->first * dims, box);
+      continue;
+    }
+    const double *left = rbf_tree_box(tree, node->left), *right = left + 2 * dims;
+    for (int64_t axis = 0; axis < dims; axis++) {
+      box[axis] = RBF_MIN(left[axis], right[axis]);
+      box[dims + axis] = RBF_MAX(left[dims + axis], right[dims + axis]);
+    }
+  }
+  return RBF_OK;
+}
+
 RBF_INLINE int nearest(int dims, const rbf_tree *tree, const double *query, double beyond, int k,
                        int32_t *positions, double *squares) {
   struct {

@@ -25,6 +25,10 @@ typedef struct {
 rbf_status rbf_tree_build(rbf_context *context, rbf_pool *pool, int dims, int64_t count,
                           const double *coords, rbf_tree *tree);
 
+/* Removes the points that are not marked `keep`, and fits the boxes to the rest, which may have
+ * moved a little. Some leaves may be left empty. */
+rbf_status rbf_tree_compact(rbf_context *context, rbf_tree *tree, const bool *keep);
+
 /* The positions of the k points nearest to `query` whose squared distance is at least `beyond`,
  * nearest first, with those squared distances. Returns how many there are. */
 int rbf_tree_nearest(const rbf_tree *tree, const double *query, double beyond, int k,

@@ -1,0 +1,46 @@
+/* The data as the solvers see them: in the model's frame, in the order of a k-d tree, without
+ * missing rows and with near-repeats merged. */
+#ifndef RBF_INTERP_SAMPLES_H
+#define RBF_INTERP_SAMPLES_H
+
+#include "interp/frame.h"
+#include "interp/space/tree.h"
+
+#include <rbfkit/points.h>
+
+/* How distance depends on direction. */
+typedef struct {
+  double ratio, azimuth; /* features are `ratio` times longer along the azimuth, in degrees */
+  const double *scales;  /* [dims] or NULL: each coordinate's multiplier */
+} rbf_stretch;
+
+typedef struct {
+  rbf_frame frame;
+  rbf_tree tree; /* its `source` is the input row; of merged rows, one */
+  int64_t outputs;
+  double *values;   /* [outputs][count]; NaN where a column lacks a point */
+  double *variance; /* [count] or NULL: each point's multiple of the smoothing */
+  double *bounds;   /* [2][frame.dims], in users' coordinates */
+  double spacing;
+  int64_t missing, merged; /* rows left out, and rows merged into another */
+  bool incomplete;         /* some value is NaN */
+} rbf_samples;
+
+/* With `strict`, a missing number is an error and nothing is merged. */
+rbf_status rbf_samples_prepare(rbf_context *context, rbf_pool *pool, const rbf_points *points,
+                               const rbf_stretch *stretch, bool strict, rbf_samples *samples);
+
+/* The diagonal of the samples' bounding box; 1 if that is 0. */
+double rbf_samples_diameter(const rbf_samples *samples);
+
+/* The least and greatest value of a column, and their difference or, if they agree, their size. */
+typedef struct {
+  double low, high, scale;
+} rbf_range;
+
+rbf_range rbf_value_range(int64_t count, const double *values);
+
+/* The 2 x 2 matrix of a stretch's ratio and azimuth. It keeps areas. */
+void rbf_anisotropy_matrix(double ratio, double azimuth, double *matrix);
+
+#endif

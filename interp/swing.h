@@ -1,0 +1,13 @@
+/* A solution can meet every point and still be worthless between them. */
+#ifndef RBF_INTERP_SWING_H
+#define RBF_INTERP_SWING_H
+
+#include "interp/model.h"
+#include "interp/samples.h"
+
+/* Probes the model inside the samples' hull, most of all beside their steepest pairs.
+ * RBF_INACCURATE when it leaves the values' range by many times that range. */
+rbf_status rbf_check_swing(rbf_context *context, const rbf_samples *samples,
+                           const rbf_model *model);
+
+#endif
