@@ -23,7 +23,6 @@ list(FILTER vector_sources INCLUDE REGEX "\\.simd\\.c$")
 list(FILTER sources EXCLUDE REGEX "\\.simd\\.c$")
 
 add_library(rbfkit SHARED ${sources})
-add_library(rbfkit::rbfkit ALIAS rbfkit)
 rbfkit_configure(rbfkit)
 set_target_properties(rbfkit PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       INSTALL_RPATH_USE_LINK_PATH ON)

@@ -26,10 +26,6 @@ struct rbf_context {
 #define RBF_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define RBF_MAX(a, b) ((a) > (b) ? (a) : (b))
 
-/* The arguments may include the context's present message, to add to it. */
-void rbf_set_message(rbf_context *context, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-
 /* Sets the message and yields the status. A macro, so that analysers see which status. */
 #define RBF_FAIL(context, status, ...) (rbf_set_message(context, __VA_ARGS__), (status))
 

@@ -39,16 +39,15 @@ static rbf_status keep_usable(rbf_context *context, const rbf_points *p, bool st
     const double *point = p->coords + row * p->dims;
     int coordinates = 0, values = 0;
     for (int axis = 0; axis < p->dims; axis++) {
-      coordinates += present(point[axis]);
+      coordinates += fabs(point[axis]) < (strict ? 1e150 : largest_number);
       coords[count * p->dims + axis] = point[axis];
     }
     for (int output = 0; output < p->outputs; output++)
-      values += fabs(p->values[row * p->outputs + output]) < (strict ? INFINITY : largest_number);
-    bool usable = coordinates == p->dims && values >= (strict ? p->outputs : 1) &&
-                  present(variance_of(p, row));
+      values += present(p->values[row * p->outputs + output]);
+    bool usable = coordinates == p->dims && (strict || values > 0) && present(variance_of(p, row));
     const char *fault = NULL;
     if (!usable && strict)
-      fault = "holds a number that is not finite";
+      fault = "has a coordinate or smoothing that is not finite";
     else if (usable && p->geographic && fabs(point[1]) > 90)
       fault = "has a latitude beyond 90 degrees; longitude comes first";
     else if (usable && !strict && (variance_of(p, row) < 0 || (p->errors && p->errors[row] < 0)))
@@ -268,8 +267,9 @@ rbf_status rbf_samples_prepare(rbf_context *context, rbf_pool *pool, const rbf_p
   RBF_TRY(sort_usable(context, pool, points, stretch, strict, samples));
   RBF_TRY(gather_values(context, pool, points, strict, samples));
   samples->spacing = rbf_usual_spacing(&samples->tree);
-  if (!strict)
-    RBF_TRY(merge_repeats(context, pool, samples));
+  if (strict)
+    return RBF_OK;
+  RBF_TRY(merge_repeats(context, pool, samples));
   return check_columns(context, points, samples);
 }
 

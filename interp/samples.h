@@ -26,7 +26,8 @@ typedef struct {
   bool incomplete;         /* some value is NaN */
 } rbf_samples;
 
-/* With `strict`, a missing number is an error and nothing is merged. */
+/* With `strict`, a missing coordinate is an error, values stay as they are and nothing is merged.
+ */
 rbf_status rbf_samples_prepare(rbf_context *context, rbf_pool *pool, const rbf_points *points,
                                const rbf_stretch *stretch, bool strict, rbf_samples *samples);
 

@@ -207,6 +207,10 @@ static void note_repeat(void *data, int64_t count, const int32_t *positions) {
 static rbf_status refuse_degenerate(rbf_context *context, const rbf_problem *problem) {
   RBF_SCOPED_POOL(pool);
   const rbf_equations *e = &problem->equations;
+  for (int64_t i = 0; i < problem->outputs * e->count; i++)
+    if (!isfinite(problem->values[i]))
+      return RBF_FAIL(context, RBF_BAD_DATA, "point %d has a value that is not finite",
+                      problem->tree->source[i % e->count] + 1);
   rbf_anchors anchors;
   RBF_TRY(rbf_choose_anchors(context, &pool, e, &anchors));
   if (anchors.count < e->polynomial.terms)

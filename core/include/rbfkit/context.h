@@ -37,6 +37,11 @@ void rbf_context_free(rbf_context *context);
 /* The cause of the last failure, and its remedy where there is one. */
 const char *rbf_context_message(const rbf_context *context);
 
+/* For callbacks and wrappers that fail for a reason of their own. The arguments may include the
+ * present message, to add to it. */
+void rbf_set_message(rbf_context *context, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
 /* 0 restores the default, which follows OMP_NUM_THREADS. */
 void rbf_context_set_threads(rbf_context *context, int threads);
 int rbf_context_threads(const rbf_context *context);
