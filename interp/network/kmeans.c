@@ -15,7 +15,7 @@ enum { TILES_PER_TASK = 16, MOST_ITERATIONS = 300 };
 /* Stepping past the means lowers the inertia for any factor below 2, and halves the iterations. */
 static const double overshoot = 1.8;
 /* Overshooting ends when a step to the means would gain less than this share of the inertia. */
-static const double settled_gain = 3e-4, rough_gain = 1e-2;
+static const double settled_gain = 3e-4, rough_gain = 3e-3;
 /* Plain steps then go on until no point moves, or until they have cost this many products. */
 static const double plain_step_budget = 3e8;
 

@@ -1,0 +1,229 @@
+#include "interp/network/gram.h"
+
+#include "interp/network/layer.h"
+#include "solvers/lapack.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { TILE_ROWS = 96, MOST_TILES = 16, UNITS_PER_ROUND = 1 << 20 };
+
+rbf_status rbf_gram_create(rbf_context *context, rbf_pool *pool, int64_t units, int outputs,
+                           rbf_gram *gram) {
+  int64_t blocks = rbf_panels(units);
+  *gram = (rbf_gram){.units = units, .blocks = blocks, .outputs = outputs};
+  gram->triangle = RBF_ZEROS(pool, rbf_triangle_offset(blocks), double);
+  gram->sides = RBF_ZEROS(pool, blocks * (1 + outputs) * RBF_PANEL, double);
+  gram->totals = RBF_ZEROS(pool, outputs, double);
+  return rbf_pool_check(context, pool);
+}
+
+void rbf_gram_reset(rbf_gram *gram) {
+  int64_t sides = gram->blocks * (1 + gram->outputs) * RBF_PANEL;
+  if (gram->rows == 0)
+    return;
+  memset(gram->triangle, 0, rbf_triangle_offset(gram->blocks) * sizeof(double));
+  memset(gram->sides, 0, sides * sizeof(double));
+  memset(gram->totals, 0, gram->outputs * sizeof(double));
+  gram->rows = 0;
+}
+
+/* A round activates some tiles, and then adds them to each strip of the matrix. No two threads
+ * share a sum, so one matrix serves them all and their number does not change it. */
+typedef struct {
+  const rbf_samples *samples;
+  rbf_layer layer;
+  rbf_rows rows;
+  rbf_gram *gram;
+  int64_t first, tile_count;
+  rbf_layer_tile *tiles;
+} adding;
+
+static rbf_status activate_tile(rbf_context *worker, void *shared, int64_t index) {
+  (void)worker;
+  const adding *job = shared;
+  rbf_layer_tile *tile = &job->tiles[index];
+  rbf_layer_forward(&job->layer, job->samples->inputs, job->rows, job->first + index * TILE_ROWS,
+                    tile);
+  return RBF_OK;
+}
+
+static inline void add_multiple(double multiple, const double *restrict from, double *restrict to) {
+  for (int lane = 0; lane < RBF_PANEL; lane++)
+    to[lane] += multiple * from[lane];
+}
+
+/* Adds a tile's rows, with their units of one block, to that block's sides. */
+static void add_sides(const adding *job, int64_t index, int64_t block, const double *units) {
+  const rbf_samples *samples = job->samples;
+  int64_t first = job->first + index * TILE_ROWS, outputs = samples->outputs;
+  double *sides = job->gram->sides + block * (1 + outputs) * RBF_PANEL;
+  for (int64_t i = 0; i < job->tiles[index].rows; i++, units += RBF_PANEL) {
+    int64_t row = rbf_row_at(job->rows, first + i);
+    add_multiple(1, units, sides);
+    if (samples->labels)
+      add_multiple(1, units, sides + (1 + samples->labels[row]) * RBF_PANEL);
+    for (int64_t k = 0; !samples->labels && k < outputs; k++)
+      add_multiple(samples->targets[row * outputs + k], units, sides + (1 + k) * RBF_PANEL);
+  }
+}
+
+static rbf_status add_strip(rbf_context *worker, void *shared, int64_t task) {
+  const adding *job = shared;
+  int64_t block = job->gram->blocks - 1 - task;
+  double *strip = job->gram->triangle + rbf_triangle_offset(block);
+  for (int64_t index = 0; index < job->tile_count; index++) {
+    const rbf_layer_tile *tile = &job->tiles[index];
+    int64_t own = 0, step = tile->padded_rows * RBF_PANEL;
+    while (own < tile->reached && tile->blocks[own] < block)
+      own++;
+    if (own == tile->reached || tile->blocks[own] != block)
+      continue;
+    const double *units = tile->units;
+    for (int64_t at = 0; at <= own; at++)
+      RBF_SIMD_CALL(worker, rbf_panel_subtract)
+      (tile->rows, units + own * step, units + at * step,
+       strip + tile->blocks[at] * RBF_PANEL * RBF_PANEL);
+    add_sides(job, index, block, units + own * step);
+  }
+  return RBF_OK;
+}
+
+rbf_status rbf_gram_add(rbf_context *context, const rbf_samples *samples,
+                        const rbf_network *network, rbf_rows rows, rbf_gram *gram) {
+  RBF_SCOPED_POOL(pool);
+  adding job = {.samples = samples, .rows = rows, .gram = gram};
+  RBF_TRY(rbf_layer_create(context, &pool, network, false, &job.layer));
+  int64_t tiles = job.layer.boxes ? MOST_TILES : UNITS_PER_ROUND / TILE_ROWS / network->count + 1;
+  tiles = RBF_MIN(RBF_MIN(rbf_round_up(tiles, 2), MOST_TILES), rbf_ceil_div(rows.count, TILE_ROWS));
+  RBF_TRY(rbf_layer_tiles(context, &pool, &job.layer, TILE_ROWS, false, tiles, &job.tiles));
+  for (; job.first < rows.count; job.first += tiles * TILE_ROWS) {
+    RBF_TRY(rbf_progress(context, "least squares", (double)job.first / (double)rows.count));
+    job.tile_count = RBF_MIN(tiles, rbf_ceil_div(rows.count - job.first, TILE_ROWS));
+    RBF_TRY(rbf_parallel_for(context, NULL, job.tile_count, activate_tile, &job));
+    RBF_TRY(rbf_parallel_for(context, NULL, gram->blocks, add_strip, &job));
+  }
+  for (int64_t i = 0; i < rows.count; i++)
+    if (samples->labels)
+      gram->totals[samples->labels[rbf_row_at(rows, i)]]++;
+    else
+      for (int64_t k = 0; k < gram->outputs; k++)
+        gram->totals[k] += rbf_target(samples, rbf_row_at(rows, i), k);
+  gram->rows += rows.count;
+  return RBF_OK;
+}
+
+double rbf_gram_scale(const rbf_gram *gram) {
+  double trace = 0;
+  for (int64_t j = 0; j < gram->units; j++)
+    trace -= gram->triangle[rbf_triangle_at(j, j)];
+  return RBF_MAX(trace / (double)gram->units, 1e-30);
+}
+
+static void write_system(const rbf_gram *gram, double ridge, double *matrix) {
+  for (int64_t block = 0; block < gram->blocks; block++) {
+    int64_t start = rbf_triangle_offset(block);
+    const double *totals = gram->sides + block * (1 + gram->outputs) * RBF_PANEL;
+    for (int64_t column = 0; column < (block + 1) * RBF_PANEL; column++) {
+      double mean = rbf_gram_side(gram, column, 0) / (double)gram->rows;
+      for (int64_t lane = 0, at = start + column * RBF_PANEL; lane < RBF_PANEL; lane++)
+        matrix[at + lane] = -gram->triangle[at + lane] - totals[lane] * mean;
+    }
+  }
+  for (int64_t j = 0; j < gram->units; j++)
+    matrix[rbf_triangle_at(j, j)] += ridge;
+}
+
+/* `vectors` is scratch [padded units][RBF_PANEL]. */
+static void substitute(const rbf_context *context, const rbf_gram *gram, const double *factor,
+                       int64_t first, double *vectors, rbf_network *network) {
+  int64_t count = RBF_MIN(RBF_PANEL, gram->outputs - first), stride = count == 1 ? 1 : RBF_PANEL;
+  memset(vectors, 0, gram->blocks * RBF_PANEL * stride * sizeof *vectors);
+  for (int64_t j = 0; j < gram->units; j++)
+    for (int64_t k = 0; k < count; k++)
+      vectors[j * stride + k] = rbf_gram_target(gram, j, first + k);
+  if (count == 1) {
+    rbf_cholesky_solve(context, gram->units, factor, vectors);
+  } else {
+    rbf_cholesky_forward(context, gram->units, factor, vectors);
+    rbf_cholesky_backward(context, gram->units, factor, vectors);
+  }
+  for (int64_t k = 0; k < count; k++) {
+    double left = gram->totals[first + k];
+    for (int64_t j = 0; j < gram->units; j++) {
+      network->weights[j * gram->outputs + first + k] = vectors[j * stride + k];
+      left -= vectors[j * stride + k] * rbf_gram_side(gram, j, 0);
+    }
+    network->biases[first + k] = left / (double)gram->rows;
+  }
+}
+
+rbf_status rbf_gram_solve(rbf_context *context, const rbf_gram *gram, double ridge,
+                          rbf_network *network) {
+  RBF_SCOPED_POOL(pool);
+  double *factor = RBF_TAKE(&pool, rbf_triangle_offset(gram->blocks), double);
+  double *vectors = RBF_TAKE(&pool, gram->blocks * RBF_PANEL * RBF_PANEL, double);
+  RBF_TRY(rbf_pool_check(context, &pool));
+  ridge = RBF_MAX(ridge, RBF_LEAST_RIDGE * rbf_gram_scale(gram));
+  rbf_status status = RBF_SINGULAR;
+  for (int attempt = 0; status == RBF_SINGULAR && attempt < 12; attempt++, ridge *= 10) {
+    write_system(gram, ridge, factor);
+    status = rbf_cholesky_factor(context, gram->units, factor);
+  }
+  if (status == RBF_SINGULAR)
+    return RBF_FAIL(context, RBF_INACCURATE,
+                    "the units are too large for their weights to be found; try wider --widths");
+  RBF_TRY(status);
+  for (int64_t first = 0; first < gram->outputs; first += RBF_PANEL)
+    substitute(context, gram, factor, first, vectors, network);
+  return RBF_OK;
+}
+
+typedef struct {
+  const rbf_samples *samples;
+  rbf_layer layer;
+  rbf_layer_tile *tile;
+} design;
+
+static void write_design(rbf_context *context, const void *data, int64_t first, int64_t rows,
+                         double *block, int64_t stride) {
+  (void)context;
+  const design *job = data;
+  rbf_layer_tile *tile = job->tile;
+  int64_t units = job->layer.count;
+  for (int64_t j = 0; j < units; j++)
+    memset(block + j * stride, 0, rows * sizeof *block);
+  for (int64_t done = 0; done < rows; done += tile->capacity) {
+    rbf_layer_forward(&job->layer, job->samples->inputs, (rbf_rows){first + rows, NULL},
+                      first + done, tile);
+    for (int64_t at = 0; at < tile->reached * RBF_PANEL; at++) {
+      int64_t j = tile->blocks[at / RBF_PANEL] * RBF_PANEL + at % RBF_PANEL;
+      for (int64_t i = 0; j < units && i < tile->rows; i++)
+        block[j * stride + done + i] =
+            ((double *)tile->units)[rbf_panel_at(at, i, tile->padded_rows)];
+    }
+  }
+  for (int64_t i = 0; i < rows; i++) {
+    block[units * stride + i] = 1;
+    for (int64_t k = 0; k < job->samples->outputs; k++)
+      block[(units + 1 + k) * stride + i] = rbf_target(job->samples, first + i, k);
+  }
+}
+
+rbf_status rbf_solve_exactly(rbf_context *context, const rbf_samples *samples,
+                             rbf_network *network) {
+  RBF_SCOPED_POOL(pool);
+  int64_t unknowns = network->count + 1, outputs = samples->outputs;
+  double *solution = RBF_TAKE(&pool, unknowns * outputs, double);
+  design job = {.samples = samples};
+  RBF_TRY(rbf_layer_create(context, &pool, network, false, &job.layer));
+  RBF_TRY(rbf_layer_tiles(context, &pool, &job.layer, TILE_ROWS, false, 1, &job.tile));
+  RBF_TRY(
+      rbf_least_squares(context, samples->count, unknowns, outputs, write_design, &job, solution));
+  for (int64_t k = 0; k < outputs; k++) {
+    for (int64_t j = 0; j < network->count; j++)
+      network->weights[j * outputs + k] = solution[k * unknowns + j];
+    network->biases[k] = solution[k * unknowns + network->count];
+  }
+  return RBF_OK;
+}
