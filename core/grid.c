@@ -75,6 +75,16 @@ void rbf_geometry_region(const rbf_geometry *geometry, double region[4]) {
   region[3] = geometry->y0 + ((double)geometry->ny - 1 + rim) * geometry->dy;
 }
 
+void rbf_geometry_report(const rbf_geometry *geometry, rbf_record *report) {
+  double region[4], spacing[2] = {geometry->dx, geometry->dy};
+  rbf_geometry_region(geometry, region);
+  rbf_record_put_integer(report, "nx", geometry->nx);
+  rbf_record_put_integer(report, "ny", geometry->ny);
+  rbf_record_put(report, &(rbf_entry){"region", RBF_REAL, 1, 4, 1, region});
+  rbf_record_put(report, &(rbf_entry){"spacing", RBF_REAL, 1, 2, 1, spacing});
+  rbf_record_put_text(report, "registration", geometry->cell ? "cell" : "node");
+}
+
 rbf_status rbf_grid_check(rbf_context *context, const rbf_grid *grid, bool with_values) {
   if (!grid || (with_values && !grid->values))
     return RBF_FAIL(context, RBF_BAD_ARGUMENT, "the grid has no values");

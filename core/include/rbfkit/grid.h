@@ -3,6 +3,7 @@
 #define RBFKIT_GRID_H
 
 #include <rbfkit/points.h>
+#include <rbfkit/record.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -49,6 +50,8 @@ typedef struct {
   rbf_storage storage;
   double no_data;     /* what stands for NaN in whole-number storage; NaN for nothing */
   rbf_geometry whole; /* where nx > 0, the larger grid of which this is a tile */
+  double
+      height_range[2]; /* where they differ, what a heightmap's least and greatest levels meant */
 } rbf_grid;
 
 /* Frees every array and text of a grid that the library filled in, and zeroes the fields. */
@@ -61,6 +64,9 @@ int rbf_grid_planes(const rbf_grid *grid);
 
 /* The region as west, east, south, north. */
 void rbf_geometry_region(const rbf_geometry *geometry, double region[4]);
+
+/* Puts "nx", "ny", "region", "spacing" and "registration". */
+void rbf_geometry_report(const rbf_geometry *geometry, rbf_record *report);
 
 /* Refuses a grid whose size or spacing makes no sense. */
 rbf_status rbf_grid_check(rbf_context *context, const rbf_grid *grid, bool with_values);

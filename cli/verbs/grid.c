@@ -1,0 +1,81 @@
+#include "cli/grid_output.h"
+
+typedef struct {
+  rbf_options *options;
+  rbf_points points;
+  rbf_model *model;
+  rbf_terrain_inputs inputs;
+} materials;
+
+static rbf_status grid_model(cli_job *job, materials *held, const rbf_grid_sink *sink) {
+  static const char *const settled[] = {"kernel", "epsilon", "exponent", "degree", "smoothing",
+                                        "method", "crs",     "coords",   "values", "where"};
+  if (job->input_count > 1)
+    return CLI_FAIL(job->context, RBF_BAD_ARGUMENT, "%s is a model, and must be the only input",
+                    job->inputs[0]);
+  for (size_t i = 0; i < sizeof settled / sizeof *settled; i++)
+    if (rbf_options_text(job->options, settled[i]))
+      return CLI_FAIL(job->context, RBF_BAD_ARGUMENT,
+                      "%s is already fitted; give --%s to `rbfkit fit`, or grid the points",
+                      job->inputs[0], settled[i]);
+  CLI_TRY(rbf_model_load(job->context, job->inputs[0], &held->model));
+  const rbf_record *contents = rbf_model_contents(held->model);
+  cli_copy_entries(job->notes, rbf_model_report(held->model), "value_units coord_units");
+  cli_copy_entries(job->report, rbf_model_report(held->model),
+                   "points kernel smoothing method max_residual");
+  CLI_TRY(rbf_read_terrain_inputs(job->context, held->options, rbf_record_text(contents, "crs"),
+                                  rbf_record_number(contents, "geographic") == 1, &held->inputs));
+  return rbf_grid_model(job->context, held->model, &held->inputs, held->options, sink, job->report);
+}
+
+static rbf_status grid_points(cli_job *job, materials *held, const rbf_grid_sink *sink) {
+  rbf_points *points = &held->points;
+  CLI_TRY(rbf_points_read(job->context, job->input_count, job->inputs, held->options, RBF_PLANAR,
+                          points, job->report));
+  cli_copy_entries(job->notes, job->report, "value_units coord_units");
+  CLI_TRY(rbf_read_terrain_inputs(job->context, held->options, points->crs, points->geographic,
+                                  &held->inputs));
+  points->geographic |= held->inputs.like.geometry.geographic;
+  return rbf_grid_points(job->context, points, &held->inputs, held->options, sink, job->report);
+}
+
+static rbf_status make_grid(cli_job *job, materials *held, const rbf_grid_sink *sink) {
+  if (!held->options)
+    return CLI_OUT_OF_MEMORY(job->context);
+  /* A heightmap has no way to show a blank. */
+  if (rbf_is_heightmap_path(job->output) && !rbf_options_text(held->options, "mask"))
+    CLI_TRY(rbf_options_set(job->context, held->options, "mask", "none"));
+  return (rbf_is_model_file(job->inputs[0]) ? grid_model : grid_points)(job, held, sink);
+}
+
+static rbf_status run(cli_job *job) {
+  if (rbf_options_number(job->options, "join")) {
+    rbf_record_put_integer(job->report, "tiles", job->input_count);
+    return rbf_join_tiles(job->context, job->input_count, job->inputs, job->output, job->notes);
+  }
+  rbf_grid_writer *writer;
+  double started = cli_now();
+  CLI_TRY(cli_open_grid(job, &writer));
+  rbf_grid_sink sink = rbf_grid_writer_sink(writer);
+  materials held = {.options = rbf_options_copy(job->options)};
+  rbf_status status = make_grid(job, &held, &sink);
+  rbf_terrain_inputs_clear(&held.inputs);
+  rbf_model_free(held.model);
+  rbf_points_clear(&held.points);
+  rbf_options_free(held.options);
+  status = rbf_grid_writer_close(job->context, writer, status, job->report);
+  rbf_record_put_real(job->report, "seconds", cli_now() - started);
+  return status;
+}
+
+const cli_verb cli_verb_grid = {.name = "grid",
+                                .arguments = "POINTS...|MODEL.h5 -o RASTER",
+                                .summary = "make a regular grid from scattered points or a model",
+                                .example =
+                                    "rbfkit grid survey.csv -o dem.nc --preview dem.png\n"
+                                    "rbfkit grid tile1.laz tile2.laz --spacing 0.5 -o dem.tif\n"
+                                    "rbfkit grid contours.gpkg --engine unreal -o landscape.png",
+                                .least_inputs = 1,
+                                .most_inputs = INT_MAX,
+                                .result = CLI_WRITES_FILE,
+                                .run = run};

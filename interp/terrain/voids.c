@@ -1,0 +1,184 @@
+#include "interp/terrain/voids.h"
+
+#include "interp/terrain/survey.h"
+
+#include <rbfkit/fit.h>
+
+/* The ring holds the valid nodes within RING rows and columns of the void. */
+enum { RING = 2, RING_AREA = 25, TRIAL_RING = 400, TRIAL_NODES = 160, SHIFT_TRIES = 40 };
+enum { VALID, UNSEEN, SEEN };
+
+/* Lists the void in `nodes`, which serves as the queue. */
+static rbf_void flood(const rbf_voids *set, int64_t first, int64_t *nodes) {
+  int64_t nx = set->geometry->nx, ny = set->geometry->ny;
+  int64_t west = nx, east = 0, north = 0;
+  rbf_void gap = {.nodes = nodes, .count = 1};
+  set->blank[nodes[0] = first] = SEEN;
+  for (int64_t next = 0; next < gap.count; next++) {
+    int64_t node = nodes[next], column = node % nx, row = node / nx;
+    int64_t beside[4] = {column > 0 ? node - 1 : -1, column + 1 < nx ? node + 1 : -1, node - nx,
+                         row + 1 < ny ? node + nx : -1};
+    bool on_shore = false;
+    for (int side = 0; side < 4; side++) {
+      if (beside[side] < 0)
+        gap.at_edge = true;
+      else if (set->blank[beside[side]] == UNSEEN)
+        set->blank[nodes[gap.count++] = beside[side]] = SEEN;
+      else
+        on_shore |= set->blank[beside[side]] == VALID;
+    }
+    gap.shore += on_shore;
+    west = RBF_MIN(west, column), east = RBF_MAX(east, column), north = RBF_MAX(north, row);
+  }
+  gap.box = (rbf_window){west, first / nx, east - west + 1, north - first / nx + 1};
+  return gap;
+}
+
+rbf_status rbf_voids_find(rbf_context *context, rbf_pool *pool, rbf_voids *set) {
+  int64_t nodes = set->geometry->nx * set->geometry->ny, blanks = 0, runs = 1;
+  set->blank = RBF_TAKE(pool, nodes, uint8_t);
+  RBF_TRY(rbf_pool_check(context, pool));
+  for (int64_t node = 0; node < nodes; node++) {
+    set->blank[node] = isfinite(set->values[node]) ? VALID : UNSEEN;
+    blanks += set->blank[node];
+    runs += node > 0 && set->blank[node] > set->blank[node - 1];
+  }
+  int64_t *listed = RBF_TAKE(pool, blanks, int64_t);
+  set->voids = RBF_TAKE(pool, runs + set->geometry->ny, rbf_void);
+  RBF_TRY(rbf_pool_check(context, pool));
+  for (int64_t node = 0; node < nodes; node++)
+    if (set->blank[node] == UNSEEN) {
+      set->voids[set->count] = flood(set, node, listed);
+      listed += set->voids[set->count++].count;
+    }
+  return RBF_OK;
+}
+
+static bool is_valid(const rbf_voids *set, int64_t column, int64_t row) {
+  const rbf_geometry *at = set->geometry;
+  return column >= 0 && row >= 0 && column < at->nx && row < at->ny &&
+         set->blank[row * at->nx + column] == VALID;
+}
+
+/* `taken` has a bit for each node of the void's box and a rim around it. */
+static int64_t list_ring(const rbf_voids *set, const rbf_void *gap, uint8_t *taken, int64_t *ring) {
+  int64_t nx = set->geometry->nx, count = 0;
+  for (int64_t i = 0; i < gap->count; i++) {
+    int64_t column = gap->nodes[i] % nx, row = gap->nodes[i] / nx;
+    if (!is_valid(set, column - 1, row) && !is_valid(set, column + 1, row) &&
+        !is_valid(set, column, row - 1) && !is_valid(set, column, row + 1))
+      continue;
+    for (int64_t y = row - RING; y <= row + RING; y++)
+      for (int64_t x = column - RING; x <= column + RING; x++) {
+        int64_t bit =
+            (y - gap->box.row + RING) * (gap->box.nx + RING + RING) + x - gap->box.column + RING;
+        if (!is_valid(set, x, y) || taken[bit / 8] >> bit % 8 & 1)
+          continue;
+        taken[bit / 8] |= 1 << bit % 8;
+        ring[count++] = y * nx + x;
+      }
+  }
+  return count;
+}
+
+/* Keeps about `most` of the nodes, moved by `shift`, that are valid there. */
+static int64_t move_nodes(const rbf_voids *set, const int64_t *from, int64_t count, int64_t shift,
+                          int64_t most, int64_t *to) {
+  int64_t kept = 0;
+  for (int64_t i = 0; i < count; i++)
+    if (fmod(0.618034 * (double)i, 1) * (double)count < (double)most &&
+        set->blank[from[i] + shift] == VALID)
+      to[kept++] = from[i] + shift;
+  return kept;
+}
+
+/* Positions and the guide's heights. False if the guide lacks any. */
+static bool place_nodes(const rbf_voids *set, const int64_t *nodes, int64_t count, int64_t origin,
+                        const double cell[2], double *coords, double *base) {
+  const rbf_geometry *at = set->geometry;
+  bool guided = set->guide != NULL;
+  for (int64_t i = 0; i < count; i++) {
+    int64_t column = nodes[i] % at->nx, row = nodes[i] / at->nx, rise = row - origin / at->nx;
+    coords[2 * i] = (double)(column - origin % at->nx) * cell[0];
+    coords[2 * i + 1] = (double)rise * cell[1];
+    base[i] = guided ? rbf_grid_sample(set->guide, rbf_node_x(at, column), rbf_node_y(at, row)) : 0;
+    guided &= isfinite(base[i]) != 0;
+  }
+  return guided;
+}
+
+rbf_status rbf_span_gather(rbf_context *context, rbf_pool *pool, const rbf_voids *set,
+                           const rbf_void *gap, int64_t shift, double unit, rbf_span *span) {
+  int64_t bits = (gap->box.nx + RING + RING) * (gap->box.ny + RING + RING);
+  uint8_t *taken = RBF_ZEROS(pool, bits / 8 + 1, uint8_t);
+  int64_t *ring = RBF_TAKE(pool, RBF_MIN(gap->shore * RING_AREA, bits), int64_t);
+  *span = (rbf_span){.count = gap->count, .bounds = set->bounds};
+  span->nodes = shift ? RBF_TAKE(pool, gap->count, int64_t) : (int64_t *)gap->nodes;
+  RBF_TRY(rbf_pool_check(context, pool));
+  int64_t count = list_ring(set, gap, taken, ring);
+  if (shift) {
+    count = move_nodes(set, ring, count, shift, TRIAL_RING, ring);
+    span->count = move_nodes(set, gap->nodes, gap->count, shift, TRIAL_NODES, span->nodes);
+  }
+  span->ring = (rbf_points){.count = count, .dims = 2, .outputs = 1};
+  span->ring.coords = RBF_TAKE(pool, 2 * count, double);
+  span->queries = RBF_TAKE(pool, 2 * span->count, double);
+  span->base = RBF_TAKE(pool, span->count, double);
+  double *heights = span->ring.values = RBF_TAKE(pool, count, double);
+  double *below = RBF_TAKE(pool, count, double), cell[2], range[2];
+  RBF_TRY(rbf_pool_check(context, pool));
+
+  rbf_unit_lengths(set->geometry, rbf_node_y(set->geometry, gap->box.row + gap->box.ny / 2), cell);
+  cell[0] = fmax(cell[0], 1e-3 * cell[1]) * set->geometry->dx / unit;
+  cell[1] *= set->geometry->dy / unit;
+  int64_t origin = gap->nodes[0] + shift;
+  span->guided = place_nodes(set, ring, count, origin, cell, span->ring.coords, below);
+  span->guided &=
+      place_nodes(set, span->nodes, span->count, origin, cell, span->queries, span->base);
+  for (int64_t i = 0; i < count; i++)
+    heights[i] = set->values[ring[i]];
+  rbf_survey_range(&span->ring, range);
+  rbf_bounds_scale(&span->bounds, range[0], range[1]);
+  for (int64_t i = 0; i < count; i++)
+    heights[i] = rbf_bounds_free(&span->bounds, heights[i]) - (span->guided ? below[i] : 0);
+  return RBF_OK;
+}
+
+rbf_status rbf_span_predict(rbf_context *context, const rbf_span *span, const rbf_options *options,
+                            double *heights, double *residual) {
+  rbf_model *model;
+  RBF_TRY(rbf_fit(context, &span->ring, options, &model));
+  *residual = rbf_record_number(rbf_model_report(model), "max_residual");
+  rbf_status status = rbf_evaluate(context, model, span->count, span->queries, heights, NULL);
+  rbf_model_free(model);
+  double slope;
+  for (int64_t i = 0; status == RBF_OK && i < span->count; i++)
+    heights[i] =
+        rbf_bounds_hold(&span->bounds, heights[i] + (span->guided ? span->base[i] : 0), &slope);
+  return status;
+}
+
+/* From -1 to 1. */
+static double next_random(uint64_t *seed) {
+  *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+  return (double)((*seed ^ *seed << 21) >> 11) * 0x1p-52 - 1;
+}
+
+int64_t rbf_void_shift(const rbf_voids *set, const rbf_void *gap, uint64_t seed) {
+  const rbf_geometry *at = set->geometry;
+  const rbf_window *box = &gap->box;
+  for (int attempt = 0; attempt < SHIFT_TRIES; attempt++) {
+    double reach = (8 + 4 * rbf_void_depth(gap)) * (1 + 0.2 * attempt);
+    int64_t east = llround(reach * next_random(&seed)), north = llround(reach * next_random(&seed));
+    if (box->column + east < RING || box->column + box->nx + east + RING > at->nx ||
+        box->row + north < RING || box->row + box->ny + north + RING > at->ny)
+      continue;
+    /* A large shape may take in a few small voids. */
+    int64_t shift = north * at->nx + east, allowed = gap->count / 20;
+    for (int64_t i = 0; i < gap->count && allowed >= 0; i++)
+      allowed -= set->blank[gap->nodes[i] + shift] != VALID;
+    if (allowed >= 0)
+      return shift;
+  }
+  return 0;
+}

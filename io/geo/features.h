@@ -1,0 +1,30 @@
+/* The points and lines of a vector file, with their numeric attributes. */
+#ifndef RBF_IO_GEO_FEATURES_H
+#define RBF_IO_GEO_FEATURES_H
+
+#include "core/context.h"
+
+#include <rbfkit/grid.h>
+
+#define RBF_VECTOR_EXTENSIONS "gpkg shp geojson geojsonl json fgb dxf kml gml"
+
+/* A point is a line of one vertex. Start it zeroed. */
+typedef struct {
+  rbf_lines lines;
+  int64_t vertex_count, line_room, vertex_room;
+  int fields;
+  char **field_names;
+  double *attributes; /* [lines.count][fields] */
+} rbf_features;
+
+/* Starts a line, with attributes [fields], and adds a vertex to the last line. */
+rbf_status rbf_features_start(rbf_context *context, rbf_features *features,
+                              const double *attributes);
+rbf_status rbf_features_add(rbf_context *context, rbf_features *features, const double vertex[3]);
+void rbf_features_clear(rbf_features *features);
+
+/* `layer` may be NULL. Heights that are all 0 count as absent. */
+rbf_status rbf_features_read(rbf_context *context, const char *path, const char *layer,
+                             rbf_features *features);
+
+#endif

@@ -1,0 +1,124 @@
+/* Rasters as a source of points: each node that has data is one. */
+#include "core/memory.h"
+#include "io/formats.h"
+#include "io/hdf5/h5.h"
+#include "io/raster/readers.h"
+#include "io/raster/spool.h"
+
+#include <rbfkit/raster.h>
+
+#include <string.h>
+
+/* Points are also kept in .asc files, which then lack this header. */
+static bool is_esri_grid(const char *path) {
+  char word[6] = "";
+  FILE *file = fopen(path, "re");
+  bool found = file && fscanf(file, "%5s", word) == 1 &&
+               (strcasecmp(word, "ncols") == 0 || strcasecmp(word, "nrows") == 0);
+  if (file)
+    fclose(file);
+  return found;
+}
+
+static bool claims(const char *path, const rbf_options *options) {
+  if (rbf_has_extension(path, "tif tiff vrt hgt dem dt0 dt1 dt2 img bil bip bsq flt adf bag bt ter "
+                              "jp2 sdat rst ers gsb gtx kea png " RBF_R16_EXTENSIONS))
+    return true;
+  if (rbf_has_extension(path, "asc"))
+    return is_esri_grid(path);
+  if (options->coords.text || !rbf_has_extension(path, RBF_H5_EXTENSIONS " grd"))
+    return false;
+  if (!rbf_is_hdf5(path))
+    return rbf_has_extension(path, "nc grd");
+  return rbf_holds_netcdf_grid(path, options->values.text);
+}
+
+static rbf_status add_values(rbf_context *context, const rbf_grid *grid, const char *chosen,
+                             const bool *kept, rbf_table *table) {
+  int64_t nodes = grid->geometry.nx * grid->geometry.ny;
+  for (int step = 0; step < grid->steps; step++) {
+    /* A dataset that --values chose keeps that name, so that the option finds its column. */
+    char numbered[32];
+    snprintf(numbered, sizeof numbered, "z%d", step + 1);
+    const char *name = grid->steps == 1   ? (chosen ? chosen : "z")
+                       : grid->step_names ? grid->step_names[step]
+                                          : numbered;
+    double *column;
+    RBF_TRY(rbf_table_add(context, table, name, grid->units, &column));
+    for (int64_t node = 0; node < nodes; node++)
+      if (kept[node])
+        *column++ = grid->values[step * nodes + node];
+  }
+  return RBF_OK;
+}
+
+static rbf_status tabulate(rbf_context *context, rbf_grid *grid, const char *chosen,
+                           rbf_table *table) {
+  RBF_SCOPED_POOL(pool);
+  const rbf_geometry *at = &grid->geometry;
+  int64_t nodes = at->nx * at->ny;
+  bool *kept = RBF_ZEROS(&pool, nodes, bool);
+  RBF_TRY(rbf_pool_check(context, &pool));
+  for (int64_t node = 0; node < nodes; node++) {
+    for (int64_t step = 0; step < grid->steps; step++)
+      kept[node] |= !isnan(grid->values[step * nodes + node]);
+    table->rows += kept[node];
+  }
+  double *xs, *ys;
+  RBF_TRY(rbf_table_add(context, table, at->geographic ? "lon" : "x", NULL, &xs));
+  RBF_TRY(rbf_table_add(context, table, at->geographic ? "lat" : "y", NULL, &ys));
+  for (int64_t row = 0; row < at->ny; row++)
+    for (int64_t column = 0; column < at->nx; column++)
+      if (kept[row * at->nx + column]) {
+        *xs++ = at->x0 + (double)column * at->dx;
+        *ys++ = at->y0 + (double)row * at->dy;
+      }
+  table->named = true;
+  table->dims = 2;
+  table->outputs = grid->steps;
+  table->geographic = at->geographic;
+  table->crs = grid->crs;
+  grid->crs = NULL;
+  return add_values(context, grid, chosen, kept, table);
+}
+
+static rbf_status read_nodes(rbf_context *context, const char *path, const rbf_options *options,
+                             rbf_table *table, rbf_record *report) {
+  (void)report;
+  rbf_grid grid;
+  RBF_TRY(rbf_grid_read(context, path, options, &grid));
+  rbf_status status =
+      tabulate(context, &grid, rbf_is_hdf5(path) ? options->values.text : NULL, table);
+  rbf_grid_clear(&grid);
+  return status;
+}
+
+static rbf_status describe(rbf_context *context, const char *path, const rbf_options *options,
+                           rbf_record *description) {
+  rbf_grid grid;
+  rbf_status status = rbf_grid_read(context, path, options, &grid);
+  RBF_TRY(status == RBF_NO_MEMORY ? rbf_grid_read_header(context, path, options, &grid) : status);
+  rbf_record_put_text(description, "format", "raster");
+  rbf_geometry_report(&grid.geometry, description);
+  if (grid.steps > 1)
+    rbf_record_put_integer(description, "steps", grid.steps);
+  if (grid.values) {
+    int64_t count = grid.geometry.nx * grid.geometry.ny * grid.steps, blank = 0;
+    rbf_range range = RBF_EMPTY_RANGE;
+    rbf_range_add(&range, count, grid.values);
+    for (int64_t i = 0; i < count; i++)
+      blank += isnan(grid.values[i]) != 0;
+    rbf_record_put(description,
+                   &(rbf_entry){"range", RBF_REAL, 1, 2, 1, (double[]){range.low, range.high}});
+    rbf_record_put_integer(description, "blank_nodes", blank);
+  }
+  if (grid.units)
+    rbf_record_put_text(description, "units", grid.units);
+  if (grid.crs)
+    rbf_record_put_text(description, "crs", grid.crs);
+  rbf_record_put_integer(description, "geographic", grid.geometry.geographic);
+  rbf_grid_clear(&grid);
+  return RBF_OK;
+}
+
+const rbf_file_format rbf_file_format_raster = {claims, read_nodes, describe};

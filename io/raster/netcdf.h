@@ -1,0 +1,27 @@
+/* Writing a grid as HDF5 that is also CF netCDF-4. */
+#ifndef RBF_IO_RASTER_NETCDF_H
+#define RBF_IO_RASTER_NETCDF_H
+
+#include "io/hdf5/h5.h"
+#include "io/raster/spool.h"
+
+enum { RBF_MOST_LAYERS = 16 };
+
+typedef struct {
+  const rbf_grid *header; /* with layer names, a crs that is WKT, and settled storage */
+  rbf_h5_output output;
+  hid_t layers[RBF_MOST_LAYERS];
+  rbf_range ranges[RBF_MOST_LAYERS];
+} rbf_netcdf;
+
+/* `layouts` is NULL, or a dataset creation list for each layer. Close it after a failure too. */
+rbf_status rbf_netcdf_open(rbf_context *context, const char *path, const rbf_grid *header,
+                           const rbf_record *notes, const hid_t *layouts, rbf_netcdf *file);
+rbf_status rbf_netcdf_put(rbf_context *context, rbf_netcdf *file, const rbf_window *window,
+                          const double *values);
+rbf_status rbf_netcdf_close(rbf_context *context, rbf_netcdf *file, rbf_status status);
+
+/* The space of one of the header's layers, with the window selected. */
+hid_t rbf_netcdf_space(const rbf_grid *header, const rbf_window *window);
+
+#endif

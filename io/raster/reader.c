@@ -1,0 +1,120 @@
+/* Choosing a raster's reader, and reading the files that options name. */
+#include <rbfkit/raster.h>
+
+#include "core/memory.h"
+#include "io/hdf5/h5.h"
+#include "io/raster/readers.h"
+
+#include <rbfkit/crs.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+static rbf_status check_header(rbf_context *context, const char *path, const rbf_grid *grid) {
+  if (rbf_grid_check(context, grid, false) != RBF_OK)
+    return RBF_FAIL(context, RBF_BAD_DATA, "%s: %s", path, context->message);
+  return RBF_OK;
+}
+
+rbf_status rbf_reserve_values(rbf_context *context, const char *path, rbf_grid *grid) {
+  RBF_TRY(check_header(context, path, grid));
+  int64_t count = grid->geometry.nx * grid->geometry.ny * rbf_grid_planes(grid);
+  RBF_TRY(rbf_require_memory(context, 8 * (double)count, path));
+  grid->values = rbf_allocate(count, sizeof(double), false);
+  return grid->values ? RBF_OK : RBF_OUT_OF_MEMORY(context);
+}
+
+static void swap(double *a, double *b) {
+  double kept = *a;
+  *a = *b;
+  *b = kept;
+}
+
+void rbf_flip_grid(rbf_grid *grid, bool columns, bool rows) {
+  int64_t nx = grid->geometry.nx, ny = grid->geometry.ny;
+  for (int64_t plane = 0; plane < rbf_grid_planes(grid); plane++) {
+    double *values = grid->values + plane * nx * ny;
+    for (int64_t row = 0; rows && row < ny / 2; row++)
+      for (int64_t column = 0; column < nx; column++)
+        swap(&values[row * nx + column], &values[(ny - 1 - row) * nx + column]);
+    for (int64_t row = 0; columns && row < ny; row++)
+      for (int64_t column = 0; column < nx / 2; column++)
+        swap(&values[row * nx + column], &values[row * nx + nx - 1 - column]);
+  }
+}
+
+static void blank_marked(rbf_grid *grid, double marker) {
+  if (grid->storage == RBF_STORE_FLOAT && fabs(marker) < 3.4e38)
+    marker = (float)marker;
+  for (int64_t i = 0; i < grid->geometry.nx * grid->geometry.ny * grid->steps; i++)
+    if (grid->values[i] == marker)
+      grid->values[i] = NAN;
+  if (isnan(grid->no_data))
+    grid->no_data = marker;
+}
+
+static rbf_status read_any(rbf_context *context, const char *path, const rbf_options *options,
+                           bool with_values, rbf_grid *grid) {
+  if (rbf_has_extension(path, RBF_R16_EXTENSIONS))
+    RBF_TRY(rbf_read_r16(context, path, with_values, grid));
+  else if (rbf_is_hdf5(path) && !rbf_has_extension(path, "bag kea"))
+    RBF_TRY(rbf_read_netcdf(context, path, options->values.text, with_values, grid));
+  else
+    RBF_TRY(rbf_read_with_gdal(context, path, with_values, grid));
+  RBF_TRY(check_header(context, path, grid));
+  if (with_values && options->nodata.text)
+    blank_marked(grid, options->nodata.number);
+  if (options->crs.text) {
+    free(grid->crs);
+    grid->crs = NULL;
+    RBF_TRY(rbf_crs_wkt(context, options->crs.text, &grid->crs));
+  }
+  return grid->crs ? rbf_crs_is_geographic(context, grid->crs, &grid->geometry.geographic) : RBF_OK;
+}
+
+static rbf_status read_grid(rbf_context *context, const char *path, const rbf_options *options,
+                            bool with_values, rbf_grid *grid) {
+  *grid = (rbf_grid){.layers = 1, .steps = 1, .no_data = NAN};
+  rbf_status status = read_any(context, path, rbf_options_or_defaults(options), with_values, grid);
+  if (status != RBF_OK)
+    rbf_grid_clear(grid);
+  return status;
+}
+
+rbf_status rbf_grid_read(rbf_context *context, const char *path, const rbf_options *options,
+                         rbf_grid *grid) {
+  return read_grid(context, path, options, true, grid);
+}
+
+rbf_status rbf_grid_read_header(rbf_context *context, const char *path, const rbf_options *options,
+                                rbf_grid *grid) {
+  return read_grid(context, path, options, false, grid);
+}
+
+rbf_status rbf_read_terrain_inputs(rbf_context *context, const rbf_options *options,
+                                   const char *crs, bool geographic, rbf_terrain_inputs *inputs) {
+  *inputs = (rbf_terrain_inputs){0};
+  options = rbf_options_or_defaults(options);
+  const char *mask = options->mask.text;
+  if (mask && (strcmp(mask, "hull") == 0 || strcmp(mask, "none") == 0))
+    mask = NULL;
+  const char *rasters[] = {options->like.text, mask, options->guide.text};
+  rbf_grid *grids[] = {&inputs->like, &inputs->mask, &inputs->guide};
+  for (int i = 0; i < 3; i++)
+    if (rasters[i]) {
+      RBF_TRY(read_grid(context, rasters[i], NULL, i > 0, grids[i]));
+      RBF_TRY(rbf_crs_require_alike(context, crs, geographic, grids[i]->crs,
+                                    grids[i]->geometry.geographic, "the input", rasters[i]));
+    }
+  const char *vectors[] = {options->faults.text, options->breaklines.text};
+  rbf_lines *lines[] = {&inputs->faults, &inputs->breaklines};
+  for (int i = 0; i < 2; i++)
+    if (vectors[i]) {
+      bool in_degrees;
+      RBF_TRY(rbf_lines_read(context, vectors[i], lines[i]));
+      RBF_TRY(rbf_crs_is_geographic(context, lines[i]->crs, &in_degrees));
+      RBF_TRY(rbf_crs_require_alike(context, crs, geographic, lines[i]->crs, in_degrees,
+                                    "the input", vectors[i]));
+    }
+  return RBF_OK;
+}

@@ -1,0 +1,27 @@
+/* One reader a family of raster formats. Each fills a zeroed grid, which the caller clears. */
+#ifndef RBF_IO_RASTER_READERS_H
+#define RBF_IO_RASTER_READERS_H
+
+#include "core/options.h"
+
+#include <rbfkit/grid.h>
+
+#define RBF_R16_EXTENSIONS "r16 raw"
+
+rbf_status rbf_read_r16(rbf_context *context, const char *path, bool with_values, rbf_grid *grid);
+rbf_status rbf_read_with_gdal(rbf_context *context, const char *path, bool with_values,
+                              rbf_grid *grid);
+/* `dataset` may be NULL. */
+rbf_status rbf_read_netcdf(rbf_context *context, const char *path, const char *dataset,
+                           bool with_values, rbf_grid *grid);
+
+/* Whether an HDF5 file holds a grid with its axes. */
+bool rbf_holds_netcdf_grid(const char *path, const char *dataset);
+
+/* Checks the header, and allocates the values. */
+rbf_status rbf_reserve_values(rbf_context *context, const char *path, rbf_grid *grid);
+
+/* Reverses the order of the columns, the rows or both. */
+void rbf_flip_grid(rbf_grid *grid, bool columns, bool rows);
+
+#endif

@@ -1,0 +1,105 @@
+#include "io/raster/spool.h"
+
+#include "core/memory.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void rbf_range_add(rbf_range *range, int64_t count, const double *values) {
+  /* Separate lanes keep the comparisons from waiting for one another. NaN passes none. */
+  enum { LANES = 8 };
+  double low[LANES], high[LANES];
+  for (int lane = 0; lane < LANES; lane++)
+    low[lane] = range->low, high[lane] = range->high;
+  int64_t i = 0;
+  for (; i + LANES <= count; i += LANES)
+    for (int lane = 0; lane < LANES; lane++) {
+      low[lane] = RBF_MIN(values[i + lane], low[lane]);
+      high[lane] = RBF_MAX(values[i + lane], high[lane]);
+    }
+  for (; i < count; i++)
+    low[0] = RBF_MIN(values[i], low[0]), high[0] = RBF_MAX(values[i], high[0]);
+  for (int lane = 0; lane < LANES; lane++)
+    *range = (rbf_range){fmin(range->low, low[lane]), fmax(range->high, high[lane])};
+}
+
+/* The spool lies beside the output where it can, since the temporary folder may be memory. */
+rbf_status rbf_spool_open(rbf_context *context, rbf_spool *spool) {
+  char *name = strcmp(spool->path, "-") == 0 ? NULL : rbf_partial_path(spool->path);
+  spool->file = name ? fopen(name, "w+xe") : NULL;
+  if (spool->file)
+    unlink(name);
+  else
+    spool->file = tmpfile();
+  free(name);
+  spool->range = RBF_EMPTY_RANGE;
+  return spool->file ? RBF_OK : RBF_SYSTEM_FAIL(context, "write", spool->path);
+}
+
+static off_t offset_of(const rbf_spool *spool, int64_t plane, int64_t row, int64_t column) {
+  const rbf_geometry *geometry = &spool->header->geometry;
+  return ((plane * geometry->ny + row) * geometry->nx + column) * (off_t)sizeof(double);
+}
+
+rbf_status rbf_spool_put(rbf_context *context, rbf_spool *spool, const rbf_window *window,
+                         const double *values) {
+  int64_t nodes = window->nx * window->ny;
+  ssize_t bytes = window->nx * (ssize_t)sizeof *values;
+  rbf_range_add(&spool->range, nodes, values);
+  for (int64_t node = 0; node < nodes; node++)
+    spool->blank += isnan(values[node]) != 0;
+  for (int64_t plane = 0; plane < rbf_grid_planes(spool->header); plane++)
+    for (int64_t row = window->row; row < window->row + window->ny; row++, values += window->nx) {
+      /* A short write sets no error of its own. */
+      errno = ENOSPC;
+      if (pwrite(fileno(spool->file), values, bytes,
+                 offset_of(spool, plane, row, window->column)) != bytes)
+        return RBF_SYSTEM_FAIL(context, "write", spool->path);
+    }
+  return RBF_OK;
+}
+
+rbf_status rbf_spool_row(rbf_context *context, const rbf_spool *spool, int64_t plane,
+                         int64_t from_top, double *values) {
+  const rbf_geometry *geometry = &spool->header->geometry;
+  ssize_t bytes = geometry->nx * (ssize_t)sizeof *values;
+  errno = EIO;
+  if (pread(fileno(spool->file), values, bytes,
+            offset_of(spool, plane, geometry->ny - 1 - from_top, 0)) != bytes)
+    return RBF_SYSTEM_FAIL(context, "write", spool->path);
+  return rbf_progress(context, from_top % 64 ? NULL : "writing",
+                      (double)from_top / (double)geometry->ny);
+}
+
+void rbf_spool_close(rbf_spool *spool) {
+  if (spool->file)
+    fclose(spool->file);
+  spool->file = NULL;
+}
+
+void rbf_geo_transform(const rbf_geometry *geometry, double transform[6]) {
+  transform[0] = geometry->x0 - 0.5 * geometry->dx;
+  transform[1] = geometry->dx;
+  transform[2] = transform[4] = 0;
+  transform[3] = geometry->y0 + ((double)geometry->ny - 0.5) * geometry->dy;
+  transform[5] = -geometry->dy;
+}
+
+rbf_status rbf_write_sidecar(rbf_context *context, const char *path, size_t cut, const char *suffix,
+                             const char *text) {
+  char *name;
+  if (asprintf(&name, "%.*s%s", (int)(strlen(path) - cut), path, suffix) < 0)
+    return RBF_OUT_OF_MEMORY(context);
+  rbf_output output;
+  rbf_status status = text ? rbf_output_open(context, name, &output) : RBF_OK;
+  if (!text) {
+    unlink(name);
+  } else if (status == RBF_OK) {
+    fprintf(output.file, "%s\n", text);
+    status = rbf_output_close(context, &output, RBF_OK);
+  }
+  free(name);
+  return status;
+}

@@ -1,0 +1,182 @@
+/* Choosing a grid's format, and passing its windows to the file and the pictures. */
+#include <rbfkit/raster.h>
+
+#include "io/raster/netcdf.h"
+#include "io/raster/readers.h"
+#include "io/raster/relief.h"
+
+#include <rbfkit/crs.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PRECISION_AUTO, PRECISION_DOUBLE, PRECISION_SINGLE };
+
+typedef struct {
+  const char *extensions;
+  bool one_plane;
+  rbf_status (*write)(rbf_context *context, const rbf_spool *spool); /* NULL for HDF5 */
+} format;
+
+static const format formats[] = {{"xyz csv tsv txt", false, rbf_write_node_list},
+                                 {RBF_H5_EXTENSIONS " grd", false, NULL},
+                                 {"tif tiff", false, rbf_write_geotiff},
+                                 {"asc", true, rbf_write_esri_ascii},
+                                 {"png " RBF_R16_EXTENSIONS, true, rbf_write_heightmap}};
+
+struct rbf_grid_writer {
+  const format *format;
+  rbf_grid header;
+  rbf_spool spool; /* also holds the writer's arguments */
+  rbf_netcdf netcdf;
+  rbf_relief relief;
+  rbf_pool pool;
+  int64_t received;
+};
+
+static const format *find_format(const char *path) {
+  for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
+    if (strcmp(path, "-") == 0 || rbf_has_extension(path, formats[i].extensions))
+      return &formats[i];
+  return NULL;
+}
+
+bool rbf_is_heightmap_path(const char *path) {
+  return find_format(path) && find_format(path)->write == rbf_write_heightmap;
+}
+
+rbf_status rbf_grid_writer_open(rbf_context *context, const char *path, const rbf_options *options,
+                                const rbf_record *notes, rbf_grid_writer **writer) {
+  *writer = NULL;
+  options = rbf_options_or_defaults(options);
+  const char *normals = options->normal_map.text, *preview = options->preview.text;
+  if (!find_format(path))
+    return RBF_FAIL(context, RBF_BAD_ARGUMENT,
+                    "cannot tell the format of %s; a grid ends in .nc, .h5, .tif, .asc, .png, .r16 "
+                    "or .xyz",
+                    path);
+  if (normals && (strcmp(normals, path) == 0 || (preview && strcmp(normals, preview) == 0)))
+    return RBF_FAIL(context, RBF_BAD_ARGUMENT, "--normal-map needs a name of its own, not %s",
+                    normals);
+  RBF_TRY(rbf_read_height_range(context, options, (double[]){0, 0}));
+  *writer = calloc(1, sizeof **writer);
+  if (!*writer)
+    return RBF_OUT_OF_MEMORY(context);
+  (*writer)->format = find_format(path);
+  (*writer)->spool =
+      (rbf_spool){.path = path, .header = &(*writer)->header, .options = options, .notes = notes};
+  return RBF_OK;
+}
+
+/* HDF5 holds doubles unless floats lose nothing. The other formats hold floats unless they would.
+ */
+static rbf_storage settle_storage(const rbf_grid_writer *writer, rbf_storage stated) {
+  int precision = (int)writer->spool.options->precision.number;
+  if (precision != PRECISION_AUTO)
+    return precision == PRECISION_DOUBLE ? RBF_STORE_DOUBLE : RBF_STORE_FLOAT;
+  if (writer->format->write)
+    return stated == RBF_STORE_DEFAULT ? RBF_STORE_FLOAT : stated;
+  return stated == RBF_STORE_FLOAT || stated > RBF_STORE_INT32 ? RBF_STORE_FLOAT : RBF_STORE_DOUBLE;
+}
+
+/* The units that all value columns share, or NULL. */
+static const char *shared_units(const rbf_record *notes) {
+  const rbf_entry *entry = rbf_record_find(notes, "value_units");
+  if (!entry || entry->type != RBF_TEXT || entry->rows < 1)
+    return NULL;
+  char *const *units = entry->data;
+  for (int64_t i = 1; i < entry->rows; i++)
+    if (strcmp(units[i], units[0]) != 0)
+      return NULL;
+  return *units[0] ? units[0] : NULL;
+}
+
+static rbf_status settle_header(rbf_context *context, rbf_grid_writer *writer, rbf_grid header) {
+  RBF_TRY(rbf_grid_check(context, &header, false));
+  if (!header.layer_names && header.layers > 1)
+    return RBF_FAIL(context, RBF_BAD_ARGUMENT, "a grid with several layers needs their names");
+  if (writer->format->one_plane && rbf_grid_planes(&header) > 1)
+    return RBF_FAIL(context, RBF_BAD_ARGUMENT,
+                    "%s can hold one surface, not %d; write .nc or .tif, or leave out --layers and "
+                    "choose one of --values",
+                    writer->spool.path, rbf_grid_planes(&header));
+  char *plain[] = {"z"};
+  const char *crs = header.crs ? header.crs : header.geometry.geographic ? "EPSG:4326" : NULL;
+  header.layer_names = header.layer_names ? header.layer_names : plain;
+  header.units = header.units ? header.units : (char *)shared_units(writer->spool.notes);
+  header.storage = settle_storage(writer, header.storage);
+  header.crs = NULL;
+  RBF_TRY(rbf_grid_copy_header(context, &header, &writer->header));
+  return crs ? rbf_crs_wkt(context, crs, &writer->header.crs) : RBF_OK;
+}
+
+static rbf_status begin(rbf_context *context, void *user, const rbf_grid *header) {
+  rbf_grid_writer *writer = user;
+  rbf_spool *spool = &writer->spool;
+  if (writer->header.layers)
+    return RBF_FAIL(context, RBF_BAD_ARGUMENT, "a writer takes one grid");
+  RBF_TRY(settle_header(context, writer, *header));
+  if (spool->options->preview.text)
+    RBF_TRY(rbf_relief_start(context, &writer->pool, &writer->header, &writer->relief));
+  if (writer->format->write || spool->options->normal_map.text)
+    RBF_TRY(rbf_spool_open(context, spool));
+  if (writer->format->write)
+    return RBF_OK;
+  return rbf_netcdf_open(context, spool->path, &writer->header, spool->notes, NULL,
+                         &writer->netcdf);
+}
+
+static rbf_status put(rbf_context *context, void *user, const rbf_window *window,
+                      const double *values) {
+  rbf_grid_writer *writer = user;
+  const rbf_geometry *at = &writer->header.geometry;
+  if (window->column < 0 || window->row < 0 || window->nx < 1 || window->ny < 1 ||
+      window->nx > at->nx - window->column || window->ny > at->ny - window->row)
+    return RBF_FAIL(context, RBF_BAD_ARGUMENT, "a window lies outside the grid");
+  writer->received += window->nx * window->ny;
+  if (writer->relief.counts)
+    rbf_relief_add(&writer->relief, window, values);
+  if (writer->spool.file)
+    RBF_TRY(rbf_spool_put(context, &writer->spool, window, values));
+  return writer->netcdf.header ? rbf_netcdf_put(context, &writer->netcdf, window, values) : RBF_OK;
+}
+
+rbf_grid_sink rbf_grid_writer_sink(rbf_grid_writer *writer) {
+  return (rbf_grid_sink){begin, put, writer};
+}
+
+static rbf_status finish(rbf_context *context, rbf_grid_writer *writer) {
+  const rbf_options *options = writer->spool.options;
+  if (!writer->received ||
+      writer->received != writer->header.geometry.nx * writer->header.geometry.ny)
+    return RBF_FAIL(context, RBF_BAD_ARGUMENT, "%s did not get each node once", writer->spool.path);
+  if (options->preview.text)
+    RBF_TRY(rbf_relief_save(context, &writer->relief, options->preview.text));
+  if (options->normal_map.text)
+    RBF_TRY(rbf_write_normal_map(context, &writer->spool, options->normal_map.text));
+  return writer->format->write ? writer->format->write(context, &writer->spool) : RBF_OK;
+}
+
+rbf_status rbf_grid_writer_close(rbf_context *context, rbf_grid_writer *writer, rbf_status status,
+                                 rbf_record *report) {
+  if (!writer)
+    return status;
+  writer->spool.report = report;
+  if (status == RBF_OK)
+    status = finish(context, writer);
+  if (writer->netcdf.header)
+    status = rbf_netcdf_close(context, &writer->netcdf, status);
+  rbf_spool_close(&writer->spool);
+  rbf_grid_clear(&writer->header);
+  rbf_pool_release(&writer->pool);
+  free(writer);
+  return status;
+}
+
+rbf_status rbf_grid_write(rbf_context *context, const char *path, const rbf_grid *grid,
+                          const rbf_options *options, const rbf_record *notes, rbf_record *report) {
+  rbf_grid_writer *writer;
+  RBF_TRY(rbf_grid_writer_open(context, path, options, notes, &writer));
+  rbf_grid_sink sink = rbf_grid_writer_sink(writer);
+  return rbf_grid_writer_close(context, writer, rbf_grid_send(context, grid, &sink), report);
+}
