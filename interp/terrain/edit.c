@@ -186,8 +186,8 @@ static rbf_status add_model(rbf_context *context, editing *job) {
                              job->residuals.coords, &places));
     plan.coverage = (rbf_coverage){.places = &places, .max_distance = job->options->radius.number};
   }
-  rbf_piece piece = {.count = 1, .groups = &(rbf_group){job->model, NULL}};
-  return rbf_piece_draw(context, &plan, &piece, &plan.wanted,
+
+  return rbf_piece_draw(context, &plan, job->model, &plan.wanted,
                         &(rbf_receiver){add_block, job->grid});
 }
 

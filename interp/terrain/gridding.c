@@ -214,8 +214,8 @@ static rbf_status grid_model(rbf_context *context, gridding *job, const rbf_mode
   rbf_bounds_scale(&job->layers.bounds, range[0], range[1]);
   job->layers.bounds.knee /= 10;
   RBF_TRY(begin(context, job, &points, range));
-  rbf_piece piece = {.count = 1, .groups = &(rbf_group){model, NULL}};
-  return rbf_piece_draw(context, &job->plan, &piece, &job->plan.wanted,
+
+  return rbf_piece_draw(context, &job->plan, model, &job->plan.wanted,
                         &(rbf_receiver){rbf_layers_take, &job->layers});
 }
 

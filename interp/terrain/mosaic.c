@@ -5,6 +5,8 @@
 #include "interp/terrain/piece.h"
 #include "interp/terrain/survey.h"
 
+#include <rbfkit/fit.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,7 +96,7 @@ static bool halve(const mosaic *job, const rbf_window *window, seam *join) {
 }
 
 static rbf_status fit_window(rbf_context *context, const mosaic *job, const rbf_window *window,
-                             rbf_piece *piece) {
+                             rbf_model **model) {
   RBF_SCOPED_POOL(pool);
   rbf_points near = *job->points;
   if (job->places) {
@@ -107,10 +109,18 @@ static rbf_status fit_window(rbf_context *context, const mosaic *job, const rbf_
     for (int64_t i = 0; i < count; i++)
       rbf_survey_append(&near, job->points, rows[i]);
   }
-  return rbf_piece_fit(context, &near, job->plan->breaks, job->options, piece);
+  if (job->plan->breaks) {
+    double *lifted = RBF_TAKE(&pool, 3 * near.count, double);
+    RBF_TRY(rbf_pool_check(context, &pool));
+    RBF_TRY(rbf_breaks_lift(context, job->plan->breaks, near.count, near.coords, lifted));
+    near.dims = 3;
+    near.coords = lifted;
+    near.coord_names = NULL;
+  }
+  return rbf_fit(context, &near, job->options, model);
 }
 
-/* Makes options of the lines "name=value" in which a fit reports its choices. */
+/* Makes options of the pairs "--name value" in which a fit reports its choices. */
 static rbf_status adopt_choices(rbf_context *context, const rbf_record *report,
                                 rbf_options *options) {
   const char *text = rbf_record_text(report, "options");
@@ -118,9 +128,10 @@ static rbf_status adopt_choices(rbf_context *context, const rbf_record *report,
   if (!copy)
     return RBF_OUT_OF_MEMORY(context);
   rbf_status status = RBF_OK;
-  for (char *name = strtok_r(copy, "=", &rest); name && status == RBF_OK;
-       name = strtok_r(NULL, "=", &rest))
-    status = rbf_options_set(context, options, name, strtok_r(NULL, "\n", &rest));
+  for (char *name = strtok_r(copy, " ", &rest); name && status == RBF_OK;
+       name = strtok_r(NULL, " ", &rest))
+    status =
+        rbf_options_set(context, options, name + strspn(name, "-"), strtok_r(NULL, " ", &rest));
   free(copy);
   return status;
 }
@@ -129,21 +140,24 @@ static rbf_status adopt_choices(rbf_context *context, const rbf_record *report,
 static rbf_status share_choices(rbf_context *context, const mosaic *job, rbf_window window) {
   for (seam join; halve(job, &window, &join);)
     window = join.halves[count_within(job, &join.halves[1]) > count_within(job, &join.halves[0])];
-  rbf_piece piece = {0};
-  rbf_status status = fit_window(context, job, &window, &piece);
-  if (status == RBF_OK)
-    status = adopt_choices(context, rbf_piece_report(&piece), job->options);
-  rbf_piece_free(&piece);
+  rbf_model *model = NULL;
+  RBF_TRY(fit_window(context, job, &window, &model));
+  rbf_status status = adopt_choices(context, rbf_model_report(model), job->options);
+  rbf_model_free(model);
   return status;
 }
 
-static void note_fits(mosaic *job, const rbf_piece *piece) {
+static rbf_status draw_piece(rbf_context *context, mosaic *job, const rbf_window *window,
+                             const rbf_window *wanted, const rbf_receiver *receiver) {
+  rbf_model *model = NULL;
+  RBF_TRY(fit_window(context, job, window, &model));
   if (job->pieces++ == 0)
-    rbf_record_merge(job->report, rbf_piece_report(piece));
-  for (const rbf_group *group = piece->groups; group < piece->groups + piece->count; group++)
-    if (group->model)
-      job->max_residual = fmax(job->max_residual,
-                               rbf_record_number(rbf_model_report(group->model), "max_residual"));
+    rbf_record_merge(job->report, rbf_model_report(model));
+  job->max_residual =
+      fmax(job->max_residual, rbf_record_number(rbf_model_report(model), "max_residual"));
+  rbf_status status = rbf_piece_draw(context, job->plan, model, wanted, receiver);
+  rbf_model_free(model);
+  return status;
 }
 
 static rbf_status draw(rbf_context *context, mosaic *job, const rbf_window *window,
@@ -152,24 +166,16 @@ static rbf_status draw(rbf_context *context, mosaic *job, const rbf_window *wind
   seam join;
   if (wanted.nx == 0)
     return RBF_OK;
-  if (halve(job, window, &join)) {
-    RBF_SCOPED_POOL(pool);
-    rbf_window held = overlap(&join.strip, &wanted);
-    join.held = (rbf_block){held, RBF_TAKE(&pool, held.nx * held.ny * join.planes, double), held.nx,
-                            held.nx * held.ny};
-    join.next = receiver;
-    RBF_TRY(rbf_pool_check(context, &pool));
-    RBF_TRY(draw(context, job, &join.halves[0], &(rbf_receiver){take_first_half, &join}));
-    return draw(context, job, &join.halves[1], &(rbf_receiver){take_second_half, &join});
-  }
-  rbf_piece piece = {0};
-  rbf_status status = fit_window(context, job, window, &piece);
-  if (status == RBF_OK) {
-    note_fits(job, &piece);
-    status = rbf_piece_draw(context, job->plan, &piece, &wanted, receiver);
-  }
-  rbf_piece_free(&piece);
-  return status;
+  if (!halve(job, window, &join))
+    return draw_piece(context, job, window, &wanted, receiver);
+  RBF_SCOPED_POOL(pool);
+  rbf_window held = overlap(&join.strip, &wanted);
+  join.held = (rbf_block){held, RBF_TAKE(&pool, held.nx * held.ny * join.planes, double), held.nx,
+                          held.nx * held.ny};
+  join.next = receiver;
+  RBF_TRY(rbf_pool_check(context, &pool));
+  RBF_TRY(draw(context, job, &join.halves[0], &(rbf_receiver){take_first_half, &join}));
+  return draw(context, job, &join.halves[1], &(rbf_receiver){take_second_half, &join});
 }
 
 rbf_status rbf_mosaic(rbf_context *context, const rbf_plan *plan, const rbf_points *points,
@@ -185,7 +191,11 @@ rbf_status rbf_mosaic(rbf_context *context, const rbf_plan *plan, const rbf_poin
   if (!job.options)
     return RBF_OUT_OF_MEMORY(context);
   rbf_window all = {0, 0, plan->geometry.nx, plan->geometry.ny};
-  rbf_status status = halve(&job, &all, &(seam){0}) ? share_choices(context, &job, all) : RBF_OK;
+  /* The lift is already to scale. */
+  rbf_status status =
+      plan->breaks ? rbf_options_set(context, job.options, "scales", "none") : RBF_OK;
+  if (status == RBF_OK && halve(&job, &all, &(seam){0}))
+    status = share_choices(context, &job, all);
   if (status == RBF_OK)
     status = draw(context, &job, &all, receiver);
   rbf_options_free(job.options);

@@ -33,28 +33,8 @@ typedef struct {
   void *user;
 } rbf_receiver;
 
-/* Steps that lack the same points share a model. */
-typedef struct {
-  const rbf_model *model; /* NULL for steps that have no values */
-  const int *steps;       /* [the model's outputs]; NULL for all, in order */
-} rbf_group;
-
-typedef struct {
-  int count;
-  rbf_group *groups;
-  rbf_pool pool;
-} rbf_piece;
-
-/* After a failure too, the piece is to be freed. */
-rbf_status rbf_piece_fit(rbf_context *context, const rbf_points *points, const rbf_breaks *breaks,
-                         const rbf_options *options, rbf_piece *piece);
-void rbf_piece_free(rbf_piece *piece);
-
-/* The first model's report. */
-const rbf_record *rbf_piece_report(const rbf_piece *piece);
-
 /* Evaluates the window in bands of rows. */
-rbf_status rbf_piece_draw(rbf_context *context, const rbf_plan *plan, const rbf_piece *piece,
+rbf_status rbf_piece_draw(rbf_context *context, const rbf_plan *plan, const rbf_model *model,
                           const rbf_window *window, const rbf_receiver *receiver);
 
 /* Fits and draws the wanted window, in blended pieces when there are too many points for one.

@@ -51,11 +51,11 @@ static void list_classes(const census *classes, char *text, size_t size) {
 
 static rbf_status add_columns(rbf_context *context, const rbf_las *las, bool attributes,
                               rbf_table *table, rbf_las_columns *columns, double **classification) {
-  static const char *const names[] = {"x", "y", "z"};
+  static const char *const names[] = {"x", "y", "z", "red", "green", "blue"};
   if (las->count > RBF_MAX_POINTS)
     return RBF_FAIL(context, RBF_BAD_DATA, "%s has %lld points; the limit is %d", las->path,
                     (long long)las->count, RBF_MAX_POINTS);
-  RBF_TRY(rbf_require_memory(context, (attributes ? 50 : 26) * (double)las->count, las->path));
+  RBF_TRY(rbf_require_memory(context, (attributes ? 74 : 26) * (double)las->count, las->path));
   table->rows = las->count;
   for (int axis = 0; axis < 3; axis++)
     RBF_TRY(rbf_table_add(context, table, names[axis], axis == 2 ? las->z_units : NULL,
@@ -65,6 +65,8 @@ static rbf_status add_columns(rbf_context *context, const rbf_las *las, bool att
     RBF_TRY(rbf_table_add(context, table, "return_number", NULL, &columns->return_number));
     RBF_TRY(rbf_table_add(context, table, "classification", NULL, classification));
   }
+  for (int k = 0; attributes && rbf_las_colour_offset(las) && k < 3; k++)
+    RBF_TRY(rbf_table_add(context, table, names[3 + k], NULL, &columns->colours[k]));
   table->named = true;
   table->dims = 2;
   table->outputs = 1;
@@ -77,7 +79,9 @@ static rbf_status tabulate(rbf_context *context, const rbf_las *las, const rbf_o
   RBF_SCOPED_POOL(pool);
   rbf_las_columns columns = {0};
   double *classification = NULL;
-  bool attributes = options->values.text || options->where.text || options->coords.text;
+  /* The other columns triple the memory, so they are read only when they may be wanted. */
+  bool attributes = options->values.text || options->where.text || options->coords.text ||
+                    (options->las_class.text && strcasecmp(options->las_class.text, "all") == 0);
   RBF_TRY(add_columns(context, las, attributes, table, &columns, &classification));
   columns.classes = RBF_TAKE(&pool, las->count, uint16_t);
   RBF_TRY(rbf_pool_check(context, &pool));

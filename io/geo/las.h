@@ -15,14 +15,17 @@ typedef struct {
   const char *z_units; /* or NULL */
 } rbf_las;
 
-/* What is kept of each point. The last two may be NULL. */
+/* What is kept of each point. The intensity and return number, and the colours, may be NULL. */
 typedef struct {
   double *xyz[3];
   uint16_t *classes; /* RBF_LAS_WITHHELD for a point that counts as deleted */
-  double *intensity, *return_number;
+  double *intensity, *return_number, *colours[3];
 } rbf_las_columns;
 
 enum { RBF_LAS_WITHHELD = 256 };
+
+/* Where in a record red, green and blue lie; 0 when the format has none. */
+int rbf_las_colour_offset(const rbf_las *las);
 
 /* Close it after a failure too. */
 rbf_status rbf_las_open(rbf_context *context, const char *path, rbf_las *las);

@@ -15,8 +15,8 @@
 /* LASzip can start afresh at each chunk, which usually has 50,000 points. */
 enum { CHUNK = 50000, CHUNKS_A_TASK = 2, BUFFER = 1 << 20 };
 
-/* The layers of a LAS 1.4 point that are decompressed: z, class, flags and intensity. */
-enum { NEEDED_LAYERS = 1 | 2 | 4, INTENSITY_LAYER = 8 };
+/* The layers of a LAS 1.4 point that are decompressed: z, class, flags, intensity and colour. */
+enum { NEEDED_LAYERS = 1 | 2 | 4, INTENSITY_LAYER = 8, COLOUR_LAYER = 256 };
 
 /* LASzip's C interface, version 8. Its point starts as a record of formats 0 to 5 does, in the
  * machine's byte order, and the fields of later formats follow. */
@@ -24,6 +24,9 @@ typedef struct {
   int32_t xyz[3];
   uint16_t intensity;
   uint8_t returns, classification, unused[6], flags, extended_classification, extended_returns;
+  uint8_t padding[7];
+  double time;
+  uint16_t colours[3];
 } laszip_point;
 
 typedef struct {
@@ -44,6 +47,11 @@ typedef struct {
   laszip_calls laszip;
   double divisors[3]; /* of scales such as 0.01, which give the nearest double; otherwise 0 */
 } decoding;
+
+int rbf_las_colour_offset(const rbf_las *las) {
+  static const int offsets[] = {[2] = 20, [3] = 28, [5] = 28, [7] = 30, [8] = 30, [10] = 30};
+  return offsets[las->format] + 6 <= las->record_length ? offsets[las->format] : 0;
+}
 
 static void store(const decoding *job, int64_t i, const int32_t xyz[3], unsigned classification,
                   bool withheld, unsigned intensity, unsigned return_number) {
@@ -75,6 +83,9 @@ static rbf_status decode_plain(rbf_context *worker, const decoding *job, int64_t
       int32_t xyz[3];
       for (int64_t axis = 0; axis < 3; axis++)
         xyz[axis] = (int32_t)rbf_las_number(record + 4 * axis, 4);
+      for (int64_t k = 0; job->columns->colours[0] && k < 3; k++)
+        job->columns->colours[k][first] =
+            (double)rbf_las_number(record + rbf_las_colour_offset(las) + 2 * k, 2);
       store(job, first++, xyz, extended ? record[16] : record[15] & 31,
             record[15] & (extended ? 4 : 128), (unsigned)rbf_las_number(record + 12, 2),
             record[14] & (extended ? 15 : 7));
@@ -92,6 +103,8 @@ static bool unzip(const decoding *job, void *reader, int64_t first, int64_t end)
   for (int64_t i = first; i < end; i++) {
     if (laszip->read_point(reader))
       return false;
+    for (int k = 0; job->columns->colours[0] && k < 3; k++)
+      job->columns->colours[k][i] = point->colours[k];
     store(job, i, point->xyz,
           extended ? point->extended_classification : point->classification & 31,
           point->classification & 128, point->intensity,
@@ -106,8 +119,9 @@ static rbf_status decode_zipped(rbf_context *worker, const decoding *job, int64_
   void *reader;
   if (laszip->create(&reader))
     return RBF_OUT_OF_MEMORY(worker);
-  laszip->decompress_selective(reader,
-                               NEEDED_LAYERS | (job->columns->intensity ? INTENSITY_LAYER : 0));
+  laszip->decompress_selective(reader, NEEDED_LAYERS |
+                                           (job->columns->intensity ? INTENSITY_LAYER : 0) |
+                                           (job->columns->colours[0] ? COLOUR_LAYER : 0));
   bool opened = !laszip->open_reader(reader, job->las->path, &(int32_t){0});
   rbf_status status = RBF_OK;
   if (!opened || !unzip(job, reader, first, end)) {

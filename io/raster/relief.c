@@ -3,6 +3,7 @@
 #include "io/raster/spool.h"
 
 #include <rbfkit/canvas.h>
+#include <rbfkit/raster.h>
 
 #include <string.h>
 
@@ -136,4 +137,13 @@ rbf_status rbf_relief_save(rbf_context *context, rbf_relief *relief, const char 
   rbf_status status = rbf_canvas_save(context, &canvas, path);
   rbf_canvas_clear(&canvas);
   return status;
+}
+
+rbf_status rbf_grid_preview(rbf_context *context, const rbf_grid *grid, const char *path) {
+  RBF_SCOPED_POOL(pool);
+  rbf_relief relief;
+  RBF_TRY(rbf_grid_check(context, grid, true));
+  RBF_TRY(rbf_relief_start(context, &pool, grid, &relief));
+  rbf_relief_add(&relief, &(rbf_window){0, 0, grid->geometry.nx, grid->geometry.ny}, grid->values);
+  return rbf_relief_save(context, &relief, path);
 }

@@ -36,6 +36,9 @@ rbf_status rbf_grid_writer_close(rbf_context *context, rbf_grid_writer *writer, 
 rbf_status rbf_grid_write(rbf_context *context, const char *path, const rbf_grid *grid,
                           const rbf_options *options, const rbf_record *notes, rbf_record *report);
 
+/* Draws the first plane as coloured, shaded relief in a PNG file. */
+rbf_status rbf_grid_preview(rbf_context *context, const rbf_grid *grid, const char *path);
+
 /* Whether the path names a 16-bit heightmap, which cannot hold blank nodes. */
 bool rbf_is_heightmap_path(const char *path);
 
