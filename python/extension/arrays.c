@@ -1,0 +1,108 @@
+/* Arrays in and out, through the buffer protocol, so that the build needs no NumPy headers. */
+#include "binding.h"
+
+static PyObject *numpy_empty;
+
+bool prepare_arrays(void) {
+  SCOPED_OBJECT(numpy) = PyImport_ImportModule("numpy");
+  numpy_empty = numpy ? PyObject_GetAttrString(numpy, "empty") : NULL;
+  return numpy_empty != NULL;
+}
+
+static bool refuse(const char *message) {
+  PyErr_SetString(PyExc_ValueError, message);
+  return false;
+}
+
+bool borrow_array(library_call *call, PyObject *array, const char *format, int rank, int64_t *shape,
+                  void *data) {
+  *(void **)data = NULL;
+  if (array == Py_None)
+    return true;
+  if (call->view_count == MOST_VIEWS)
+    return refuse("too many arrays in one call");
+  Py_buffer *view = &call->views[call->view_count];
+  if (PyObject_GetBuffer(array, view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) < 0)
+    return false;
+  call->view_count++;
+  if (strcmp(view->format, format) != 0 || view->ndim != rank)
+    return refuse("an array has the wrong type, alignment or number of axes");
+  for (int axis = 0; axis < rank; axis++) {
+    if (shape[axis] >= 0 && shape[axis] != view->shape[axis])
+      return refuse("the arrays' shapes do not agree");
+    shape[axis] = view->shape[axis];
+  }
+  *(void **)data = view->buf;
+  return true;
+}
+
+bool borrow_doubles(library_call *call, PyObject *array, int rank, int64_t *shape, double **data) {
+  return borrow_array(call, array, "d", rank, shape, data);
+}
+
+bool borrow_texts(library_call *call, PyObject *tuple, int64_t count, char ***texts) {
+  *texts = NULL;
+  if (tuple == Py_None)
+    return true;
+  if (!PyTuple_Check(tuple) || PyTuple_Size(tuple) != count || call->block_count == MOST_BLOCKS)
+    return refuse("expected a tuple with one text for each item");
+  *texts = call->blocks[call->block_count++] = PyMem_Calloc(count, sizeof **texts);
+  if (!*texts) {
+    PyErr_NoMemory();
+    return false;
+  }
+  for (int64_t i = 0; i < count; i++)
+    if (!PyArg_Parse(PyTuple_GetItem(tuple, i), "s", &(*texts)[i]))
+      return false;
+  return true;
+}
+
+static PyObject *make_array(const char *dtype, int rank, const int64_t *shape, Py_buffer *view) {
+  SCOPED_OBJECT(lengths) = PyTuple_New(rank);
+  for (int axis = 0; lengths && axis < rank; axis++) {
+    PyObject *length = PyLong_FromLongLong(shape[axis]);
+    if (!length || PyTuple_SetItem(lengths, axis, length) < 0)
+      return NULL;
+  }
+  SCOPED_OBJECT(array) = lengths ? PyObject_CallFunction(numpy_empty, "Os", lengths, dtype) : NULL;
+  if (!array || PyObject_GetBuffer(array, view, PyBUF_WRITABLE) < 0)
+    return NULL;
+  /* Nothing else refers to the array yet, so its storage stays where it is. */
+  Py_buffer borrowed = *view;
+  PyBuffer_Release(&borrowed);
+  return Py_NewRef(array);
+}
+
+PyObject *new_array(const char *dtype, int rank, const int64_t *shape, void **data) {
+  Py_buffer view;
+  PyObject *array = make_array(dtype, rank, shape, &view);
+  *data = array ? view.buf : NULL;
+  return array;
+}
+
+PyObject *copy_array(const char *dtype, int rank, const int64_t *shape, const void *data) {
+  if (!data && rank > 0 && shape[0] > 0)
+    return Py_NewRef(Py_None);
+  Py_buffer view;
+  PyObject *array = make_array(dtype, rank, shape, &view);
+  if (array && data)
+    memcpy(view.buf, data, view.len);
+  return array;
+}
+
+PyObject *new_text(const char *text) {
+  return text ? PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace")
+              : Py_NewRef(Py_None);
+}
+
+PyObject *new_texts(char *const *texts, int64_t count) {
+  if (!texts)
+    return Py_NewRef(Py_None);
+  SCOPED_OBJECT(tuple) = PyTuple_New(count);
+  for (int64_t i = 0; tuple && i < count; i++) {
+    PyObject *text = new_text(texts[i]);
+    if (!text || PyTuple_SetItem(tuple, i, text) < 0)
+      return NULL;
+  }
+  return Py_XNewRef(tuple);
+}

@@ -1,0 +1,162 @@
+/* Fitting, and what every model can do. */
+#include "binding.h"
+
+static const char CAPSULE_NAME[] = "rbfkit.model";
+
+static void free_capsule(PyObject *capsule) {
+  rbf_model_free(PyCapsule_GetPointer(capsule, CAPSULE_NAME));
+}
+
+PyObject *wrap_model(rbf_model *model) {
+  PyObject *capsule = PyErr_Occurred() ? NULL : PyCapsule_New(model, CAPSULE_NAME, free_capsule);
+  if (!capsule)
+    rbf_model_free(model);
+  return capsule;
+}
+
+int unwrap_model(PyObject *capsule, void *model) {
+  *(const rbf_model **)model = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
+  return *(const rbf_model **)model != NULL;
+}
+
+BINDING(fit) {
+  SCOPED_CALL(call);
+  PyObject *tuple, *options;
+  rbf_points points;
+  rbf_model *model = NULL;
+  if (PyArg_ParseTuple(arguments, "OO", &tuple, &options) && call_begin(&call, options) &&
+      borrow_points(&call, tuple, &points))
+    (void)CALL_RUN(&call, rbf_fit(call.context, &points, call.options, &model));
+  return wrap_model(model);
+}
+
+typedef struct {
+  const rbf_model *model;
+  double *coords;
+  int64_t shape[3]; /* of the gradients; the values have the first two axes */
+} queries;
+
+static bool begin_queries(library_call *call, PyObject *arguments, queries *asked) {
+  PyObject *array;
+  int threads = 0;
+  if (!PyArg_ParseTuple(arguments, "O&O|i", unwrap_model, &asked->model, &array, &threads))
+    return false;
+  int64_t shape[] = {-1, rbf_model_dims(asked->model)};
+  if (!call_begin(call, NULL) || !borrow_doubles(call, array, 2, shape, &asked->coords))
+    return false;
+  if (threads > 0)
+    rbf_context_set_threads(call->context, threads);
+  asked->shape[0] = shape[0];
+  asked->shape[1] = rbf_model_outputs(asked->model);
+  asked->shape[2] = shape[1];
+  return true;
+}
+
+static PyObject *values_or_gradients(PyObject *arguments, bool wants_gradients) {
+  SCOPED_CALL(call);
+  queries asked;
+  if (!begin_queries(&call, arguments, &asked))
+    return NULL;
+  void *values, *gradients = NULL;
+  SCOPED_OBJECT(value_array) = new_array("d", 2, asked.shape, &values);
+  SCOPED_OBJECT(result) = value_array && wants_gradients
+                              ? new_array("d", 3, asked.shape, &gradients)
+                              : Py_XNewRef(value_array);
+  if (!result || !CALL_RUN(&call, rbf_evaluate(call.context, asked.model, asked.shape[0],
+                                               asked.coords, values, gradients)))
+    return NULL;
+  return Py_NewRef(result);
+}
+
+BINDING(evaluate) {
+  return values_or_gradients(arguments, false);
+}
+
+BINDING(gradient) {
+  return values_or_gradients(arguments, true);
+}
+
+BINDING(model_shape) {
+  const rbf_model *model;
+  if (!PyArg_ParseTuple(arguments, "O&", unwrap_model, &model))
+    return NULL;
+  return Py_BuildValue("ii", rbf_model_dims(model), rbf_model_outputs(model));
+}
+
+BINDING(model_report) {
+  const rbf_model *model;
+  if (!PyArg_ParseTuple(arguments, "O&", unwrap_model, &model))
+    return NULL;
+  return record_to_dict(rbf_model_report(model));
+}
+
+BINDING(model_contents) {
+  const rbf_model *model;
+  if (!PyArg_ParseTuple(arguments, "O&", unwrap_model, &model))
+    return NULL;
+  return record_to_dict(rbf_model_contents(model));
+}
+
+BINDING(model_entry) {
+  const rbf_model *model;
+  const char *name;
+  if (!PyArg_ParseTuple(arguments, "O&s", unwrap_model, &model, &name))
+    return NULL;
+  const rbf_entry *entry = rbf_record_find(rbf_model_contents(model), name);
+  return entry ? entry_to_object(entry) : Py_NewRef(Py_None);
+}
+
+BINDING(model_from_records) {
+  SCOPED_CALL(call);
+  PyObject *contents_dict, *report_dict;
+  if (!PyArg_ParseTuple(arguments, "O!O!", &PyDict_Type, &contents_dict, &PyDict_Type,
+                        &report_dict) ||
+      !call_begin(&call, NULL))
+    return NULL;
+  rbf_record *contents = record_from_dict(contents_dict);
+  rbf_record *report = contents ? record_from_dict(report_dict) : NULL;
+  rbf_model *model = NULL;
+  if (report)
+    (void)CALL_RUN(&call, rbf_model_from_records(call.context, contents, report, &model));
+  else
+    rbf_record_free(contents);
+  return wrap_model(model);
+}
+
+BINDING(save_model) {
+  SCOPED_CALL(call);
+  SCOPED_OBJECT(name) = NULL;
+  const rbf_model *model;
+  if (!PyArg_ParseTuple(arguments, "O&O&", unwrap_model, &model, PyUnicode_FSConverter, &name) ||
+      !call_begin(&call, NULL))
+    return NULL;
+  const char *path = PyBytes_AsString(name);
+  if (!CALL_RUN_FILES(&call, rbf_model_save(call.context, model, path, NULL)))
+    return NULL;
+  return Py_NewRef(Py_None);
+}
+
+BINDING(load_model) {
+  SCOPED_CALL(call);
+  SCOPED_OBJECT(name) = NULL;
+  if (!PyArg_ParseTuple(arguments, "O&", PyUnicode_FSConverter, &name) || !call_begin(&call, NULL))
+    return NULL;
+  const char *path = PyBytes_AsString(name);
+  rbf_model *model = NULL;
+  (void)CALL_RUN_FILES(&call, rbf_model_load(call.context, path, &model));
+  return wrap_model(model);
+}
+
+PyMethodDef model_methods[] = {
+    METHOD(save_model),
+    METHOD(load_model),
+    METHOD(fit),
+    METHOD(evaluate),
+    METHOD(gradient),
+    METHOD(model_shape),
+    METHOD(model_report),
+    METHOD(model_contents),
+    METHOD(model_entry),
+    METHOD(model_from_records),
+    {0},
+};

@@ -1,0 +1,98 @@
+/* Scattered points, and their coordinate systems. */
+#include "binding.h"
+
+bool borrow_points(library_call *call, PyObject *tuple, rbf_points *points) {
+  PyObject *coords, *values, *smoothing = Py_None, *errors = Py_None;
+  PyObject *coord_names = Py_None, *value_names = Py_None;
+  int geographic = 0;
+  *points = (rbf_points){0};
+  int64_t coords_shape[] = {-1, -1};
+  if (!PyArg_ParseTuple(tuple, "OO|OOOOzp", &coords, &values, &smoothing, &errors, &coord_names,
+                        &value_names, &points->crs, &geographic) ||
+      !borrow_doubles(call, coords, 2, coords_shape, &points->coords))
+    return false;
+  int64_t values_shape[] = {coords_shape[0], values == Py_None ? 0 : -1};
+  if (!borrow_doubles(call, values, 2, values_shape, &points->values))
+    return false;
+  if (!points->coords || coords_shape[1] > INT_MAX || values_shape[1] > INT_MAX) {
+    PyErr_SetString(PyExc_ValueError, "the points have no coordinates, or too many columns");
+    return false;
+  }
+  points->count = coords_shape[0];
+  points->dims = (int)coords_shape[1];
+  points->outputs = (int)values_shape[1];
+  points->geographic = geographic;
+  return borrow_doubles(call, smoothing, 1, &points->count, &points->smoothing) &&
+         borrow_doubles(call, errors, 1, &points->count, &points->errors) &&
+         borrow_texts(call, coord_names, points->dims, &points->coord_names) &&
+         borrow_texts(call, value_names, points->outputs, &points->value_names);
+}
+
+static PyObject *points_to_tuple(const rbf_points *points) {
+  int64_t coords_shape[] = {points->count, points->dims};
+  int64_t values_shape[] = {points->count, points->outputs};
+  return Py_BuildValue("NNNNNNNN", copy_array("d", 2, coords_shape, points->coords),
+                       copy_array("d", 2, values_shape, points->values),
+                       copy_array("d", 1, &points->count, points->smoothing),
+                       copy_array("d", 1, &points->count, points->errors),
+                       new_texts(points->coord_names, points->dims),
+                       new_texts(points->value_names, points->outputs), new_text(points->crs),
+                       PyBool_FromLong(points->geographic));
+}
+
+BINDING(read_points) {
+  SCOPED_CALL(call);
+  SCOPED_OBJECT(name) = NULL;
+  PyObject *options;
+  int planar;
+  if (!PyArg_ParseTuple(arguments, "O&pO", PyUnicode_FSConverter, &name, &planar, &options) ||
+      !call_begin(&call, options))
+    return NULL;
+  const char *path = PyBytes_AsString(name);
+  rbf_point_shape shape = planar ? RBF_PLANAR : RBF_ANY_DIMS;
+  __attribute__((cleanup(rbf_points_clear))) rbf_points points = {0};
+  if (!CALL_RUN_FILES(&call,
+                      rbf_points_read(call.context, 1, &path, call.options, shape, &points, NULL)))
+    return NULL;
+  return points_to_tuple(&points);
+}
+
+BINDING(find_longitude_latitude) {
+  SCOPED_CALL(call);
+  PyObject *tuple;
+  char **names;
+  if (!PyArg_ParseTuple(arguments, "O!", &PyTuple_Type, &tuple) ||
+      !borrow_texts(&call, tuple, PyTuple_Size(tuple), &names))
+    return NULL;
+  int at[2];
+  if (!rbf_find_longitude_latitude((int)PyTuple_Size(tuple), (const char *const *)names, at))
+    return Py_NewRef(Py_None);
+  return Py_BuildValue("ii", at[0], at[1]);
+}
+
+BINDING(crs_is_geographic) {
+  SCOPED_CALL(call);
+  const char *crs;
+  bool geographic;
+  if (!PyArg_ParseTuple(arguments, "s", &crs) || !call_begin(&call, NULL) ||
+      !CALL_RUN_FILES(&call, rbf_crs_is_geographic(call.context, crs, &geographic)))
+    return NULL;
+  return PyBool_FromLong(geographic);
+}
+
+BINDING(require_same_crs) {
+  SCOPED_CALL(call);
+  const char *a, *b, *name_a, *name_b;
+  if (!PyArg_ParseTuple(arguments, "zzss", &a, &b, &name_a, &name_b) || !call_begin(&call, NULL) ||
+      !CALL_RUN_FILES(&call, rbf_crs_require_same(call.context, a, b, name_a, name_b)))
+    return NULL;
+  return Py_NewRef(Py_None);
+}
+
+PyMethodDef point_methods[] = {
+    METHOD(read_points),
+    METHOD(find_longitude_latitude),
+    METHOD(crs_is_geographic),
+    METHOD(require_same_crs),
+    {0},
+};

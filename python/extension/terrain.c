@@ -1,0 +1,183 @@
+/* Grids. They cross as the tuples that rbfkit._grid.Raster describes. */
+#include "binding.h"
+
+#define SCOPED_GRID(name) __attribute__((cleanup(rbf_grid_clear))) rbf_grid name = {0}
+
+static bool borrow_grid(library_call *call, PyObject *tuple, rbf_grid *grid) {
+  if (tuple == Py_None)
+    return true;
+  *grid = (rbf_grid){0};
+  rbf_geometry *nodes = &grid->geometry;
+  PyObject *values, *layer_names, *step_names;
+  int cell, geographic, storage;
+  int64_t shape[] = {-1, -1, -1, -1};
+  if (!PyArg_ParseTuple(tuple, "O(dd)(dd)ppOOzzid(dd)", &values, &nodes->x0, &nodes->y0, &nodes->dx,
+                        &nodes->dy, &cell, &geographic, &layer_names, &step_names, &grid->units,
+                        &grid->crs, &storage, &grid->no_data, &grid->height_range[0],
+                        &grid->height_range[1]) ||
+      !borrow_doubles(call, values, 4, shape, &grid->values))
+    return false;
+  grid->layers = (int)shape[0];
+  grid->steps = (int)shape[1];
+  grid->storage = (rbf_storage)storage;
+  nodes->ny = shape[2];
+  nodes->nx = shape[3];
+  nodes->cell = cell;
+  nodes->geographic = geographic;
+  return borrow_texts(call, layer_names, grid->layers, &grid->layer_names) &&
+         borrow_texts(call, step_names, grid->steps, &grid->step_names);
+}
+
+static PyObject *grid_to_tuple(const rbf_grid *grid) {
+  const rbf_geometry *nodes = &grid->geometry;
+  int layers = grid->layers > 0 ? grid->layers : 1;
+  int64_t shape[] = {layers, rbf_grid_planes(grid) / layers, nodes->ny, nodes->nx};
+  return Py_BuildValue("N(dd)(dd)NNNNNNid(dd)", copy_array("d", 4, shape, grid->values), nodes->x0,
+                       nodes->y0, nodes->dx, nodes->dy, PyBool_FromLong(nodes->cell),
+                       PyBool_FromLong(nodes->geographic), new_texts(grid->layer_names, shape[0]),
+                       new_texts(grid->step_names, shape[1]), new_text(grid->units),
+                       new_text(grid->crs), (int)grid->storage, grid->no_data,
+                       grid->height_range[0], grid->height_range[1]);
+}
+
+static bool borrow_lines(library_call *call, PyObject *tuple, rbf_lines *lines) {
+  if (tuple == Py_None)
+    return true;
+  *lines = (rbf_lines){0};
+  PyObject *starts, *vertices;
+  int64_t ends = -1;
+  if (!PyArg_ParseTuple(tuple, "OO", &starts, &vertices) ||
+      !borrow_array(call, starts, "q", 1, &ends, &lines->starts))
+    return false;
+  lines->count = ends - 1;
+  int64_t shape[] = {ends > 0 ? lines->starts[ends - 1] : 0, 3};
+  return borrow_doubles(call, vertices, 2, shape, &lines->vertices);
+}
+
+typedef struct {
+  rbf_terrain_inputs from_files; /* owned */
+  rbf_terrain_inputs all;        /* those, with the caller's arrays */
+} terrain_inputs;
+
+static void clear_inputs(terrain_inputs *inputs) {
+  rbf_terrain_inputs_clear(&inputs->from_files);
+}
+
+#define SCOPED_INPUTS(name) __attribute__((cleanup(clear_inputs))) terrain_inputs name = {0}
+
+static bool gather_inputs(library_call *call, PyObject *tuple, const char *crs, bool geographic,
+                          terrain_inputs *inputs) {
+  PyObject *like, *mask, *guide, *faults, *breaklines;
+  if (!PyArg_ParseTuple(tuple, "OOOOO", &like, &mask, &guide, &faults, &breaklines) ||
+      !CALL_RUN_FILES(call, rbf_read_terrain_inputs(call->context, call->options, crs, geographic,
+                                                    &inputs->from_files)))
+    return false;
+  rbf_terrain_inputs *all = &inputs->all;
+  *all = inputs->from_files;
+  return borrow_grid(call, like, &all->like) && borrow_grid(call, mask, &all->mask) &&
+         borrow_grid(call, guide, &all->guide) && borrow_lines(call, faults, &all->faults) &&
+         borrow_lines(call, breaklines, &all->breaklines);
+}
+
+BINDING(grid_points) {
+  SCOPED_CALL(call);
+  SCOPED_INPUTS(inputs);
+  SCOPED_GRID(grid);
+  SCOPED_REPORT(report);
+  PyObject *tuple, *arrays, *options;
+  rbf_points points;
+  rbf_grid_sink sink = rbf_grid_in_memory(&grid);
+  if (!PyArg_ParseTuple(arguments, "OOO", &tuple, &arrays, &options) ||
+      !call_begin(&call, options) || !borrow_points(&call, tuple, &points) ||
+      !gather_inputs(&call, arrays, points.crs, points.geographic, &inputs) ||
+      !CALL_RUN(&call,
+                rbf_grid_points(call.context, &points, &inputs.all, call.options, &sink, report)))
+    return NULL;
+  return Py_BuildValue("NN", grid_to_tuple(&grid), record_to_dict(report));
+}
+
+BINDING(grid_model) {
+  SCOPED_CALL(call);
+  SCOPED_INPUTS(inputs);
+  SCOPED_GRID(grid);
+  SCOPED_REPORT(report);
+  const rbf_model *model;
+  PyObject *arrays, *options;
+  if (!PyArg_ParseTuple(arguments, "O&OO", unwrap_model, &model, &arrays, &options))
+    return NULL;
+  const rbf_record *contents = rbf_model_contents(model);
+  rbf_grid_sink sink = rbf_grid_in_memory(&grid);
+  if (!call_begin(&call, options) ||
+      !gather_inputs(&call, arrays, rbf_record_text(contents, "crs"),
+                     rbf_record_number(contents, "geographic") > 0, &inputs) ||
+      !CALL_RUN(&call,
+                rbf_grid_model(call.context, model, &inputs.all, call.options, &sink, report)))
+    return NULL;
+  return Py_BuildValue("NN", grid_to_tuple(&grid), record_to_dict(report));
+}
+
+BINDING(fill_in_place) {
+  SCOPED_CALL(call);
+  SCOPED_INPUTS(inputs);
+  SCOPED_REPORT(report);
+  PyObject *tuple, *arrays, *options;
+  rbf_grid grid = {0};
+  if (!PyArg_ParseTuple(arguments, "OOO", &tuple, &arrays, &options) ||
+      !call_begin(&call, options) || !borrow_grid(&call, tuple, &grid) ||
+      !gather_inputs(&call, arrays, grid.crs, grid.geometry.geographic, &inputs) ||
+      !CALL_RUN(&call, rbf_fill(call.context, &grid, &inputs.all, call.options, report)))
+    return NULL;
+  return record_to_dict(report);
+}
+
+BINDING(edit_in_place) {
+  SCOPED_CALL(call);
+  SCOPED_REPORT(report);
+  PyObject *grid_tuple, *points_tuple, *options;
+  rbf_grid grid = {0};
+  rbf_points controls;
+  if (!PyArg_ParseTuple(arguments, "OOO", &grid_tuple, &points_tuple, &options) ||
+      !call_begin(&call, options) || !borrow_grid(&call, grid_tuple, &grid) ||
+      !borrow_points(&call, points_tuple, &controls) ||
+      !CALL_RUN(&call, rbf_edit(call.context, &grid, &controls, call.options, report)))
+    return NULL;
+  return record_to_dict(report);
+}
+
+BINDING(read_grid) {
+  SCOPED_CALL(call);
+  SCOPED_OBJECT(name) = NULL;
+  SCOPED_GRID(grid);
+  PyObject *options;
+  if (!PyArg_ParseTuple(arguments, "O&O", PyUnicode_FSConverter, &name, &options) ||
+      !call_begin(&call, options))
+    return NULL;
+  const char *path = PyBytes_AsString(name);
+  if (!CALL_RUN_FILES(&call, rbf_grid_read(call.context, path, call.options, &grid)))
+    return NULL;
+  return grid_to_tuple(&grid);
+}
+
+BINDING(write_grid) {
+  SCOPED_CALL(call);
+  SCOPED_OBJECT(name) = NULL;
+  PyObject *tuple, *options;
+  rbf_grid grid = {0};
+  if (!PyArg_ParseTuple(arguments, "OO&O", &tuple, PyUnicode_FSConverter, &name, &options) ||
+      !call_begin(&call, options) || !borrow_grid(&call, tuple, &grid))
+    return NULL;
+  const char *path = PyBytes_AsString(name);
+  if (!CALL_RUN_FILES(&call, rbf_grid_write(call.context, path, &grid, call.options, NULL, NULL)))
+    return NULL;
+  return Py_NewRef(Py_None);
+}
+
+PyMethodDef terrain_methods[] = {
+    METHOD(grid_points),
+    METHOD(grid_model),
+    METHOD(fill_in_place),
+    METHOD(edit_in_place),
+    METHOD(read_grid),
+    METHOD(write_grid),
+    {0},
+};

@@ -1,0 +1,47 @@
+"""Radial-basis-function interpolation of scattered data.
+
+>>> import rbfkit
+>>> model = rbfkit.fit([[0, 0], [1, 0], [0, 1], [1, 1]], [0, 1, 2, 3], kernel="thin_plate")
+>>> model([[0.5, 0.5]]).round(9)
+array([1.5])
+"""
+
+from typing import TYPE_CHECKING
+
+from ._core import version as __version__
+from ._grid import Grid, load_grid
+from ._interpolator import RBFInterpolator
+from ._model import Model, fit, load
+from ._network import kmeans, train
+from ._surface import Mesh, mesh
+from ._terrain import edit, fill, grid
+
+__all__ = [
+    "Grid",
+    "Mesh",
+    "Model",
+    "RBFInterpolator",
+    "__version__",
+    "edit",
+    "fill",
+    "fit",
+    "grid",
+    "kmeans",
+    "load",
+    "load_grid",
+    "mesh",
+    "train",
+]
+
+# scikit-learn is optional and slow to import, so the estimators load when they are first named.
+if TYPE_CHECKING:
+    from .estimators import RBFClassifier as RBFClassifier
+    from .estimators import RBFRegressor as RBFRegressor
+else:
+
+    def __getattr__(name: str) -> type:
+        if name not in ("RBFClassifier", "RBFRegressor"):
+            raise AttributeError(f"module 'rbfkit' has no attribute {name!r}")
+        from . import estimators
+
+        return getattr(estimators, name)

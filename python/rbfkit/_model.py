@@ -1,0 +1,134 @@
+"""Fitted models, and the calls that make them from scattered values."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arrays import Doubles, column_names, table
+from ._options import lists_options, option_pairs
+from ._points import FilePath, existing, scattered
+
+Report = dict[str, Any]
+
+
+class Model:
+    """A fitted function, from `fit`, `train` or `load`. It never changes, and threads may share it.
+
+    Queries have the shape (..., dims), and results keep the leading axes. A tuple of arrays gives
+    one coordinate each, and they broadcast. A data frame's columns are matched by name.
+
+    Attributes
+    ----------
+    dims, outputs : int
+        The number of coordinates, and of values, that a point has.
+    """
+
+    def __init__(self, handle: "_core.Handle", keeps_value_axis: bool = False) -> None:
+        self._handle = handle
+        self.dims, self.outputs = _core.model_shape(handle)
+        self._value_shape = (self.outputs,) if keeps_value_axis or self.outputs > 1 else ()
+
+    def __call__(self, x: Any, *, threads: int = 0) -> Doubles:
+        """The values at `x`: shape (...), or (..., outputs). A classifier gives probabilities."""
+        queries, shape = self._queries(x)
+        return _core.evaluate(self._handle, queries, threads).reshape(shape)
+
+    def gradient(self, x: Any, *, threads: int = 0) -> Doubles:
+        """The analytic gradient at `x`: the values' shape, and then an axis of length dims."""
+        queries, shape = self._queries(x)
+        return _core.gradient(self._handle, queries, threads).reshape(*shape, self.dims)
+
+    def uncertainty(self, x: Any, *, threads: int = 0) -> Doubles:
+        """One standard error of each value at `x`."""
+        queries, shape = self._queries(x)
+        return _core.uncertainty(self._handle, queries, threads).reshape(shape)
+
+    def classify(self, x: Any, *, threads: int = 0) -> NDArray[np.str_]:
+        """A classifier's likeliest label at each of `x`."""
+        if self.classes is None:
+            raise ValueError("this model is not a classifier; call it for its values")
+        queries, shape = self._queries(x)
+        likeliest = _core.evaluate(self._handle, queries, threads)
+        labels = np.array(self.classes)[likeliest.argmax(axis=1)]
+        labels[np.isnan(likeliest[:, 0])] = ""
+        return labels.reshape(shape[: len(shape) - len(self._value_shape)])
+
+    def save(self, path: FilePath) -> None:
+        """Writes the HDF5 file that `load` and the rbfkit command read."""
+        _core.save_model(self._handle, path)
+
+    @property
+    def report(self) -> Report:
+        """How the fit went: points, kernel, smoothing, method, max_residual, notices and more."""
+        return _core.model_report(self._handle)
+
+    @property
+    def contents(self) -> dict[str, Any]:
+        """A copy of all that evaluation needs, under the names that the model's file uses."""
+        return _core.model_contents(self._handle)
+
+    @property
+    def classes(self) -> list[str] | None:
+        """A classifier's labels, in the order of its probabilities."""
+        return _core.model_entry(self._handle, "classes")
+
+    def _queries(self, x: Any) -> tuple[Doubles, tuple[int, ...]]:
+        array = table(self._by_name(x) if column_names(x) else x)
+        if self.dims == 1 and (array.ndim < 2 or array.shape[-1] != 1):
+            array = array[..., None]
+        if array.shape[-1:] != (self.dims,):
+            raise ValueError(f"queries need the shape (..., {self.dims}), not {array.shape}")
+        return array.reshape(-1, self.dims), array.shape[:-1] + self._value_shape
+
+    def _by_name(self, x: Any) -> Any:
+        names, given = _core.model_entry(self._handle, "coord_names"), column_names(x) or ()
+        if not names or list(given) == names or not set(names) & set(given):
+            return x
+        if not set(names) <= set(given):
+            raise ValueError(f"the model's coordinates are {names}; the queries have {list(given)}")
+        columns = dict(zip(given, x)) if isinstance(x, tuple) else x
+        return tuple(columns[name] for name in names)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self.contents, self.report, bool(self._value_shape))
+
+    def __repr__(self) -> str:
+        report = self.report
+        keys = ("points", "centers", "kernel", "smoothing", "method")
+        facts = "".join(f", {key}={report[key]!r}" for key in keys if key in report)
+        return f"<rbfkit.Model dims={self.dims}, outputs={self.outputs}{facts}>"
+
+
+def _unpickle(contents: dict[str, Any], report: Report, keeps_value_axis: bool) -> Model:
+    return Model(_core.model_from_records(contents, report), keeps_value_axis)
+
+
+def load(path: FilePath) -> Model:
+    """Reads a model that `Model.save` or the rbfkit command wrote."""
+    return Model(_core.load_model(existing(path)))
+
+
+@lists_options
+def fit(points: Any, values: Any = None, **options: Any) -> Model:
+    """Interpolates scattered values. With no `kernel`, it is chosen with the smoothing.
+
+    Rows that hold a NaN are left out and near-repeats are merged; `Model.report` counts both.
+
+    Parameters
+    ----------
+    points : (n, dims) array_like, data frame, or tuple of columns
+        Or the path of a file of points, with the command's options for reading it.
+    values : (n,) or (n, outputs) array_like
+        By default, the last column of `points`.
+    errors : float or (n,) array_like, optional
+        Each measurement's standard error. `smoothing` may be given for each point too.
+    geographic : bool, optional
+        The first two coordinates are longitude and latitude. By default, `crs` or the columns'
+        names decide.
+    crs : str, optional
+        The points' coordinate system, such as "EPSG:4326".
+    """
+    data = scattered("fit", points, values, options)
+    return Model(_core.fit(data, option_pairs("fit", options)), np.ndim(values) > 1)

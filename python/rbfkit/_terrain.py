@@ -1,0 +1,132 @@
+"""Making, mending and editing grids."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import matrix
+from ._grid import Grid, Raster, load_grid, plane_dims
+from ._model import Model
+from ._options import lists_options, option_pairs
+from ._points import is_path, scattered
+
+
+@lists_options
+def grid(points: Any, values: Any = None, **options: Any) -> Grid:
+    """Grids scattered values, given as to `fit`, or a `Model` of two coordinates.
+
+    `region` and `spacing` may be tuples. `like` and `mask` may be a `Grid` or a DataArray, and
+    `faults` and `breaklines` a list of arrays of shape (vertices, 2 or 3), or each a file's path.
+    """
+    if isinstance(points, Model):
+        if values is not None:
+            raise TypeError("a model is gridded without values")
+        arrays = _take_arrays("grid", options, _core.model_entry(points._handle, "crs"))
+        return Grid._of(*_core.grid_model(points._handle, arrays, option_pairs("grid", options)))
+    data = scattered("grid", points, values, options)
+    arrays = _take_arrays("grid", options, data.crs)
+    return Grid._of(*_core.grid_points(data, arrays, option_pairs("grid", options)))
+
+
+@lists_options
+def fill(heights: Any, *, nodata: float | None = None, **options: Any) -> Any:
+    """A copy of a grid with its voids filled. No other value changes.
+
+    Parameters
+    ----------
+    heights : Grid, DataArray, (ny, nx) array_like, or a raster's path
+        The result is of the same kind, and a `Grid` for a path.
+    nodata : float, optional
+        A value that marks voids, as NaN and a mask do. Those that stay unfilled become NaN.
+    """
+    raster = _editable(heights, nodata)
+    arrays = _take_arrays("fill", options, raster.crs)
+    report = _core.fill_in_place(raster, arrays, option_pairs("fill", options))
+    return _shaped_like(heights, Grid._of(raster, report))
+
+
+@lists_options
+def edit(
+    heights: Any, points: Any, values: Any = None, *, nodata: float | None = None, **options: Any
+) -> Any:
+    """A copy of a heightfield, bent to pass through control points.
+
+    `heights` and `nodata` are as for `fill`, and `points` and `values` as for `fit`. On a plain
+    array, x counts columns and y counts rows.
+    """
+    raster = _editable(heights, nodata)
+    controls = scattered("edit", points, values, options)
+    _core.require_same_crs(raster.crs, controls.crs, "the grid", "the control points")
+    report = _core.edit_in_place(raster, controls, option_pairs("edit", options))
+    return _shaped_like(heights, Grid._of(raster, report))
+
+
+def _is_data_array(source: object) -> bool:
+    return hasattr(source, "dims") and hasattr(source, "coords")
+
+
+def _as_grid(source: Any) -> Grid:
+    if isinstance(source, Grid):
+        return source
+    if is_path(source):
+        return load_grid(source)
+    return Grid.from_xarray(source) if _is_data_array(source) else Grid(source)
+
+
+def _editable(source: Any, nodata: float | None) -> Raster:
+    """A copy of the surface. Extra layers are left behind, since they would go stale."""
+    if is_path(source):
+        return load_grid(source, nodata=nodata)._raster
+    raster = _as_grid(source)._raster
+    values = raster.values[:1].copy()
+    if nodata is not None:
+        single = getattr(source, "dtype", None) == np.float32
+        values[values == (float(np.float32(nodata)) if single else nodata)] = np.nan
+    return raster._replace(values=values, layer_names=None)
+
+
+def _shaped_like(source: Any, result: Grid) -> Any:
+    if isinstance(source, Grid) or is_path(source):
+        return result
+    if not _is_data_array(source):
+        return result.z.reshape(np.shape(source))
+    upright = source.transpose(..., *plane_dims(source))
+    rows, columns = (
+        slice(None, None, -1 if upright[name][-1] < upright[name][0] else 1)
+        for name in upright.dims[-2:]
+    )
+    values = result.z[..., rows, columns].reshape(upright.shape)
+    return upright.copy(data=values).transpose(*source.dims)
+
+
+def _take_arrays(verb: str, options: dict[str, Any], crs: str | None) -> tuple[Any, ...]:
+    """Removes from `options` the rasters and lines that are in memory. Paths stay there."""
+    taken: dict[str, Any] = dict.fromkeys(("like", "mask", "guide", "faults", "breaklines"))
+    for name in taken:
+        if (name == "guide") != (verb == "fill") or options.get(name) is None:
+            continue
+        if is_path(options[name]):
+            continue
+        source = options.pop(name)
+        if name in ("faults", "breaklines"):
+            taken[name] = _lines(source, name)
+        elif isinstance(source, Grid) or _is_data_array(source):
+            taken[name] = _as_grid(source)._raster
+            _core.require_same_crs(crs, taken[name].crs, "the data", name)
+        else:
+            raise TypeError(f"{name} needs coordinates: give a Grid, a DataArray or a path")
+    return tuple(taken.values())
+
+
+def _lines(polylines: Iterable[ArrayLike], name: str) -> tuple[Any, Any]:
+    lines = [matrix(line, name) for line in polylines]
+    if any(line.shape[1] not in (2, 3) for line in lines):
+        raise ValueError(f"{name} needs a list of arrays, each of shape (vertices, 2 or 3)")
+    starts = np.cumsum([0, *map(len, lines)], dtype=np.longlong)
+    vertices = np.full((starts[-1], 3), np.nan)
+    for start, line in zip(starts, lines):
+        vertices[start : start + len(line), : line.shape[1]] = line
+    return starts, vertices
