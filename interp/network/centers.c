@@ -10,7 +10,7 @@
 enum { ROWS_PER_CENTER = 50, FEWEST_CLUSTERED = 8000 };
 
 int64_t rbf_default_centers(const rbf_samples *samples) {
-  double count = fmax(6 * sqrt((double)samples->count), fmax(100, 2.0 * samples->dims));
+  double count = fmax(6 * sqrt((double)samples->count), fmax(300, 2.0 * samples->dims));
   return (int64_t)fmin(fmin(count, 2000), (double)samples->count);
 }
 

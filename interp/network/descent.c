@@ -138,14 +138,20 @@ static rbf_status run(rbf_context *context, course *self, const char **reason) {
   return RBF_OK;
 }
 
-/* For the units that training has found, least squares may know better weights. */
+/* For the units that training has found, least squares may know better weights and a better overall width. */
 static rbf_status polish(rbf_context *context, course *self) {
   rbf_candidate polished = self->best;
   RBF_TRY(rbf_network_clone(context, self->job->pool, &self->best.network, &polished.network));
-  RBF_TRY(rbf_fit_weights(context, self->job, self->kept, self->best.score.loss, &polished));
+  RBF_TRY(rbf_refit_widths(context, self->job, self->kept, self->best.score.loss, &polished));
   if (polished.score.loss < self->best.score.loss)
     self->best = polished;
   return RBF_OK;
+}
+
+/* The best of many epochs has had more chances to be lucky on a few held-out rows. */
+static bool is_clearly_better(const rbf_samples *samples, const rbf_candidate *trained, const rbf_candidate *fixed) {
+  double margin = (samples->labels ? 1 : 0.3) / sqrt((double)samples->judged.count);
+  return trained->score.loss < (1 - margin) * fixed->score.loss;
 }
 
 rbf_status rbf_fit_by_descent(rbf_context *context, const rbf_training *job, rbf_candidate *best) {
@@ -165,7 +171,7 @@ rbf_status rbf_fit_by_descent(rbf_context *context, const rbf_training *job, rbf
   rbf_record_put_text(job->report, "stopped", reason);
   rbf_record_put(job->report,
                  &(rbf_entry){"history", RBF_REAL, 2, self.history_rows, 3, self.history});
-  if (self.best.epochs > 0 && (forced || self.best.score.loss < best->score.loss))
+  if (self.best.epochs > 0 && (forced || is_clearly_better(&job->samples, &self.best, best)))
     *best = self.best;
   return RBF_OK;
 }

@@ -15,7 +15,7 @@ static const double first_ridge = 1e-4, most_ridge = 100, unjudged_ridge = 1e-8;
 typedef struct {
   const rbf_training *job;
   const rbf_samples *samples;
-  const rbf_network *base; /* with the scales for a width factor of 1 */
+  double factor; /* by which the networks have been widened */
   rbf_network networks[RBF_MOST_FOLDS];
   rbf_gram grams[RBF_MOST_FOLDS];
   rbf_rows kept[RBF_MOST_FOLDS];
@@ -28,6 +28,8 @@ typedef struct {
 static rbf_status sum_fold(rbf_context *context, void *shared, int64_t fold) {
   search *self = shared;
   rbf_gram_reset(&self->grams[fold]);
+  if (self->grams[fold].overlap)
+    RBF_TRY(rbf_gram_set_overlap(context, &self->networks[fold], &self->grams[fold]));
   return rbf_gram_add(context, self->samples, &self->networks[fold], self->kept[fold],
                       &self->grams[fold]);
 }
@@ -74,15 +76,23 @@ static rbf_status tune_ridge(rbf_context *context, search *self, double *loss) {
 static rbf_status try_widths(rbf_context *context, void *data, double factor, double *loss) {
   search *self = data;
   for (int fold = 0; fold < self->samples->folds; fold++)
-    rbf_widen(self->base, factor, &self->networks[fold]);
+    rbf_widen(&self->networks[fold], factor / self->factor, &self->networks[fold]);
+ self->factor = factor;
   return tune_ridge(context, self, loss);
+}
+
+/* The form of the penalty matters only when there are few rows to a centre. */
+static bool weighs_roughness(const rbf_training *job) {
+  bool definite = rbf_kernel_decays(&job->kernel) && job->kernel.id != RBF_SMOOTHSTEP && job->kernel.id != RBF_WENDLAND;
+  return definite && job->width_rule != RBF_PER_INPUT && isnan(job->options->ridge.number) && job->samples.folds > 0 &&
+         job->samples.count <= 10 * job->centers;
 }
 
 static rbf_status begin(rbf_context *context, rbf_pool *pool, const rbf_training *job,
                         const rbf_network *networks, rbf_candidate *result, search *self) {
   const rbf_samples *samples = &job->samples;
   int64_t judged = samples->judged.count * samples->outputs, units = result->network.count;
-  *self = (search){.job = job, .samples = samples, .best = result};
+  *self = (search){.job = job, .samples = samples, .factor = 1, .best = result};
   self->sums = RBF_TAKE(pool, judged, double);
   self->misses = (double)samples->count * (double)(units * units) < cheap_products;
   result->judged = RBF_ZEROS(job->pool, judged, double);
@@ -93,9 +103,8 @@ static rbf_status begin(rbf_context *context, rbf_pool *pool, const rbf_training
     const rbf_network *source = networks ? &networks[fold] : &result->network;
     RBF_TRY(rbf_network_clone(context, pool, source, &self->networks[fold]));
     RBF_TRY(rbf_gram_create(context, pool, source->count, samples->outputs, &self->grams[fold]));
-    self->kept[fold] = samples->kept[fold];
-  }
-  return RBF_OK;
+    if (!networks && weighs_roughness(job)) self->grams[fold].overlap = RBF_ZEROS(pool, rbf_triangle_offset(rbf_panels(units)), double);
+self->kept[fold] = samples->kept[fold]; } return rbf_pool_check(context, pool);
 }
 
 /* With no rows held out, classes are calibrated on the training rows. */
@@ -142,21 +151,34 @@ rbf_status rbf_fit_weights(rbf_context *context, const rbf_training *job,
   return job->samples.folds ? RBF_OK : calibrate_unjudged(context, &job->samples, result);
 }
 
-static rbf_status choose_widths(rbf_context *context, const rbf_training *job,
-                                rbf_candidate *result) {
+static rbf_status choose_widths(rbf_context *context, const rbf_training *job, const rbf_network *networks, rbf_candidate *result) {
   RBF_SCOPED_POOL(pool);
   search self;
-  RBF_TRY(begin(context, &pool, job, NULL, result, &self));
-  self.base = &result->network;
+  RBF_TRY(begin(context, &pool, job, networks, result, &self));
   int64_t most = RBF_MAX(ROWS_PER_UNIT * result->network.count, FEWEST_SAMPLED);
   for (int fold = 0; fold < job->samples.folds; fold++)
     self.kept[fold] = rbf_thin_rows(&pool, self.kept[fold], most);
   RBF_TRY(rbf_pool_check(context, &pool));
   double start = result->width_factor;
-  rbf_climb climb = {try_widths, &self, 1.6, start / 30, start * 1000, self.misses, start, 0};
+  rbf_climb climb = {try_widths, &self, networks ? 1.25 : 1.6, start / 30, start * 1000, networks ? 0 : self.misses, start, 0};
   RBF_TRY(rbf_climb_down(context, &climb));
   result->width_factor = climb.value;
   return RBF_OK;
+}
+
+rbf_status rbf_refit_widths(rbf_context *context, const rbf_training *job,
+                            const rbf_network *networks, double to_beat, rbf_candidate *result) {
+  RBF_SCOPED_POOL(pool);
+  rbf_network widened[RBF_MOST_FOLDS];
+  result->width_factor = 1;
+  RBF_TRY(choose_widths(context, job, networks, result));
+  for (int fold = 0; fold < job->samples.folds; fold++) {
+    RBF_TRY(rbf_network_clone(context, &pool, &networks[fold], &widened[fold]));
+    rbf_widen(&networks[fold], result->width_factor, &widened[fold]);
+  }
+  rbf_widen(&result->network, result->width_factor, &result->network);
+  result->width_factor = NAN;
+  return rbf_fit_weights(context, job, widened, to_beat, result);
 }
 
 rbf_status rbf_fit_fixed(rbf_context *context, const rbf_training *job, const rbf_network *centers,
@@ -165,7 +187,7 @@ rbf_status rbf_fit_fixed(rbf_context *context, const rbf_training *job, const rb
   *result = (rbf_candidate){.network = *centers, .ridge = NAN};
   RBF_TRY(rbf_rule_widths(context, job, &result->network, &result->width_factor, &open));
   if (open && job->samples.folds > 0)
-    RBF_TRY(choose_widths(context, job, result));
+    RBF_TRY(choose_widths(context, job, NULL, result));
   rbf_widen(&result->network, result->width_factor, &result->network);
   return rbf_fit_weights(context, job, NULL, INFINITY, result);
 }

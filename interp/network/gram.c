@@ -1,6 +1,7 @@
 #include "interp/network/gram.h"
 
 #include "interp/network/layer.h"
+#include "interp/sum/direct.h"
 #include "solvers/lapack.h"
 
 #include <math.h>
@@ -120,7 +121,21 @@ double rbf_gram_scale(const rbf_gram *gram) {
   return RBF_MAX(trace / (double)gram->units, 1e-30);
 }
 
-static void write_system(const rbf_gram *gram, double ridge, double *matrix) {
+rbf_status rbf_gram_set_overlap(rbf_context *context, const rbf_network *network, rbf_gram *gram) {
+  RBF_SCOPED_POOL(pool);
+  double *centers = RBF_TAKE(&pool, network->count * network->dims, double);
+  RBF_TRY(rbf_pool_check(context, &pool));
+  for (int64_t at = 0; at < network->count * network->dims; at++)
+    centers[at] = network->centers[at] * network->scales[at];
+  for (int64_t first = 0; first < network->count; first += RBF_PANEL) {
+    int64_t rows = RBF_MIN(RBF_PANEL, network->count - first);
+    RBF_SIMD_CALL(context, rbf_kernel_panel)(&network->kernel, network->dims, rows, centers + first * network->dims, first + rows, centers, gram->overlap + rbf_triangle_offset(first / RBF_PANEL));
+  }
+  return RBF_OK;
+}
+
+/* `cushion` is a plain ridge against rounding. */
+static void write_system(const rbf_gram *gram, double ridge, double cushion, double *matrix) {
   for (int64_t block = 0; block < gram->blocks; block++) {
     int64_t start = rbf_triangle_offset(block);
     const double *totals = gram->sides + block * (1 + gram->outputs) * RBF_PANEL;
@@ -130,8 +145,9 @@ static void write_system(const rbf_gram *gram, double ridge, double *matrix) {
         matrix[at + lane] = -gram->triangle[at + lane] - totals[lane] * mean;
     }
   }
-  for (int64_t j = 0; j < gram->units; j++)
-    matrix[rbf_triangle_at(j, j)] += ridge;
+  for (int64_t at = 0; gram->overlap && at < rbf_triangle_offset(gram->blocks); at++)
+ matrix[at] += ridge * gram->overlap[at];
+for (int64_t j = 0; j < gram->units; j++) matrix[rbf_triangle_at(j, j)] += gram->overlap ? cushion : RBF_MAX(ridge, cushion);
 }
 
 /* `vectors` is scratch [padded units][RBF_PANEL]. */
@@ -164,10 +180,10 @@ rbf_status rbf_gram_solve(rbf_context *context, const rbf_gram *gram, double rid
   double *factor = RBF_TAKE(&pool, rbf_triangle_offset(gram->blocks), double);
   double *vectors = RBF_TAKE(&pool, gram->blocks * RBF_PANEL * RBF_PANEL, double);
   RBF_TRY(rbf_pool_check(context, &pool));
-  ridge = RBF_MAX(ridge, RBF_LEAST_RIDGE * rbf_gram_scale(gram));
+  double cushion = RBF_LEAST_RIDGE * rbf_gram_scale(gram);
   rbf_status status = RBF_SINGULAR;
-  for (int attempt = 0; status == RBF_SINGULAR && attempt < 12; attempt++, ridge *= 10) {
-    write_system(gram, ridge, factor);
+  for (int attempt = 0; status == RBF_SINGULAR && attempt < 12; attempt++, cushion *= 10) {
+    write_system(gram, ridge, cushion, factor);
     status = rbf_cholesky_factor(context, gram->units, factor);
   }
   if (status == RBF_SINGULAR)

@@ -14,7 +14,8 @@ typedef struct {
   int64_t rows;
   double *triangle; /* the units' products, negated, laid out as in cholesky.h */
   double *sides;    /* [blocks][1 + outputs][RBF_PANEL]: their products with 1 and the targets */
-  double *totals;   /* [outputs]: of the targets */
+  double *overlap; /* NULL, or the kernel between the centres, laid out like the triangle */
+ double *totals;   /* [outputs]: of the targets */
 } rbf_gram;
 
 rbf_status rbf_gram_create(rbf_context *context, rbf_pool *pool, int64_t units, int outputs,
@@ -41,6 +42,10 @@ static inline double rbf_gram_target(const rbf_gram *gram, int64_t unit, int64_t
 
 /* A unit's mean sum of squares, which is the scale of any ridge. Never zero. */
 double rbf_gram_scale(const rbf_gram *gram);
+
+/* Makes the ridge weigh the function's roughness, w'Kw, and not w'w. With a centre on each row that
+ * is kernel ridge regression. The kernel must be positive definite, and the scales shared. */
+rbf_status rbf_gram_set_overlap(rbf_context *context, const rbf_network *network, rbf_gram *gram);
 
 /* Sets the weights and biases that minimise the squared errors plus `ridge` times the squared
  * weights. A ridge too small for a sound solution is raised. */

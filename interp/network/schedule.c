@@ -26,34 +26,42 @@ static void plan_length(const rbf_training *job, rbf_schedule *schedule) {
   schedule->epochs = (int64_t)given_or(job->options->epochs, epochs);
 }
 
-/* Softmax weights must grow some twenty times larger than those of a standardised target. */
-static void plan_rates(const rbf_training *job, double rate, rbf_schedule *schedule) {
+/* How far a network could learn the noise, from 0 to 1. It cannot where rows far outnumber its
+ * numbers, or where fixed centres already explain nearly all. */
+static double overfitting_risk(const rbf_samples *samples, int64_t units, double unexplained) {
+  double numbers = (double)units * (2 * samples->dims + samples->outputs);
+  double crowding = fmin(1, 3 * numbers / (double)samples->count);
+  return crowding * (samples->labels ? 1 : fmin(1, unexplained / 0.05));
+}
+
+/* Softmax weights must grow far larger than those of a standardised target. A noisy target is best
+ * met by reshaping the units, and a clean one by large weights that cancel. */
+static void plan_rates(const rbf_training *job, double rate, double risk, rbf_schedule *schedule) {
+  double clean_weight = 4 * fmin(1, sqrt(2.0 / job->samples.dims));
   bool classes = job->samples.labels != NULL;
   schedule->objective.cross_entropy = classes;
   schedule->common_rate = (float)(0.5 * rate);
   schedule->rates = (rbf_step){.gain = 1,
                                .center = (float)(rate * (classes ? 1 : 3)),
-                               .scale = (float)(rate * (classes ? 1 : 5)),
-                               .weight = (float)(rate * (classes ? 10 : 0.5)),
+                               .scale = (float)(rate * (classes ? 1 : 1.5 + 3.5 * risk)),
+                               .weight = (float)(rate * (classes ? 7 : risk * 0.75 + (1 - risk) * clean_weight)),
                                .bias = (float)rate};
 }
 
-/* Restraint is for networks that could learn the noise: it fades where rows far outnumber the
- * network's numbers, and where fixed centres already explain nearly all. */
+
 static void plan_restraint(const rbf_training *job, const rbf_network *start, double rate,
-                           double spacing, double unexplained, rbf_schedule *schedule) {
+                           double spacing, double risk, rbf_schedule *schedule) {
   const rbf_samples *samples = &job->samples;
   double rows = (double)samples->count, units = (double)start->count;
-  double crowding = fmin(1, 3 * units * (2 * samples->dims + samples->outputs) / rows);
-  double need = crowding * (samples->labels ? 1 : fmin(1, unexplained / 0.05));
-  schedule->rates.scale_pull = (float)(rate * need * fmin(300 / rows, 2));
+  
+  schedule->rates.scale_pull = (float)(rate * risk * fmin(300 / rows, 2));
   if (samples->labels) {
-    schedule->objective.jitter = (float)(0.3 * need * spacing / sqrt(samples->dims));
-    schedule->objective.dropout = (float)(0.15 * need * fmin(1, units / 500));
+    schedule->objective.jitter = (float)(0.3 * risk * spacing / sqrt(samples->dims));
+    schedule->objective.dropout = (float)(0.15 * risk * fmin(1, units / 500));
     schedule->rates.scale_pull *= 3;
   } else {
-    schedule->objective.dropout = (float)(0.04 * need * fmin(1, units / 100));
-    schedule->rates.weight_decay = (float)(0.02 * rate * need);
+    schedule->objective.dropout = (float)(0.04 * risk * fmin(1, units / 100));
+    schedule->rates.weight_decay = (float)(0.02 * rate * risk);
   }
 }
 
@@ -66,10 +74,11 @@ rbf_status rbf_plan_descent(rbf_context *context, const rbf_training *job, const
     double spacing = 1, rate = given_or(job->options->learning_rate, 0.01);
     RBF_TRY(rbf_center_spacing(context, &job->samples, start, &spacing));
     plan_length(job, schedule);
-    plan_rates(job, rate, schedule);
+    double risk = overfitting_risk(&job->samples, start->count, unexplained);
+plan_rates(job, rate, risk, schedule);
     /* A goal is for the training rows, so nothing may hold their error up. */
     if (job->options->goal.number == 0)
-      plan_restraint(job, start, rate, spacing, unexplained, schedule);
+      plan_restraint(job, start, rate, spacing, risk, schedule);
   }
   double patience =
       job->options->goal.number > 0 ? INFINITY : fmax(0.6 * (double)schedule->epochs, 10);

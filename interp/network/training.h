@@ -9,7 +9,7 @@
 /* In the order of the options' words. */
 typedef enum { RBF_KMEANS, RBF_EVEN, RBF_SAMPLE, RBF_GREEDY, RBF_ALL } rbf_center_rule;
 typedef enum { RBF_WEIGHTED, RBF_GRNN, RBF_PNN } rbf_network_type;
-typedef enum { RBF_ANY_OPTIMIZER, RBF_ADAM, RBF_PLAIN_DESCENT } rbf_optimizer;
+typedef enum {  RBF_ADAM, RBF_PLAIN_DESCENT } rbf_optimizer;
 typedef enum { RBF_AUTO_WIDTHS, RBF_MAX_DISTANCE, RBF_PER_INPUT, RBF_SPREAD } rbf_width_rule;
 
 typedef struct {
@@ -81,6 +81,10 @@ rbf_status rbf_fit_fixed(rbf_context *context, const rbf_training *job, const rb
  * folds may be NULL, to use the result's for each. */
 rbf_status rbf_fit_weights(rbf_context *context, const rbf_training *job,
                            const rbf_network *networks, double to_beat, rbf_candidate *result);
+
+/* As rbf_fit_weights, having first found the factor that best widens all the units. */
+rbf_status rbf_refit_widths(rbf_context *context, const rbf_training *job,
+                            const rbf_network *networks, double to_beat, rbf_candidate *result);
 
 rbf_status rbf_fit_greedy(rbf_context *context, const rbf_training *job, rbf_candidate *result);
 

@@ -147,7 +147,7 @@ static rbf_status set_local_widths(rbf_context *worker, void *shared, int64_t ta
 rbf_status rbf_local_widths(rbf_context *context, const rbf_training *job, rbf_network *network) {
   RBF_SCOPED_POOL(pool);
   widening work = {.samples = &job->samples, .network = network};
-  work.factor = like_gaussian(context, &job->kernel);
+  work.factor = (job->samples.labels ? 1.3 : 1) * like_gaussian(context, &job->kernel);
   RBF_TRY(rbf_center_spacing(context, &job->samples, network, &work.spacing));
   RBF_TRY(
       rbf_tree_build(context, &pool, network->dims, network->count, network->centers, &work.tree));
