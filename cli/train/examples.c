@@ -1,0 +1,217 @@
+/* Which columns of a table are inputs, and which the target. */
+#include "cli/train/examples.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { FEW_VALUES = 10 };
+
+static bool is_listed(const int *columns, int count, int column) {
+  for (int i = 0; i < count; i++)
+    if (columns[i] == column)
+      return true;
+  return false;
+}
+
+/* In a table sorted by its target, such a column would seem to predict it. */
+static bool numbers_rows(const rbf_table *table, int column) {
+  static const char *const names[] = {"id", "index", "row", "rownames", "Unnamed: 0"};
+  const char *name = table->columns[column].name;
+  bool found = table->named && column == 0 && strcmp(name, "1") == 0 &&
+               strcmp(table->columns[1].name, "2") != 0;
+  for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+    found |= strcasecmp(name, names[i]) == 0;
+  return found;
+}
+
+static int default_targets(const rbf_table *table, const int *inputs, int dims, int *targets) {
+  int count = 0;
+  for (int column = table->dims; column < table->dims + table->outputs; column++)
+    if (!is_listed(inputs, dims, column))
+      targets[count++] = column;
+  for (int column = table->count - 1; count == 0 && column >= 0; column--)
+    if (!is_listed(inputs, dims, column))
+      targets[count++] = column;
+  return count;
+}
+
+static int default_inputs(const cli_job *job, const rbf_table *table, const int *targets,
+                          int outputs, int *inputs) {
+  int count = 0, end = table->dims ? table->dims : table->count;
+  for (int column = 0; column < end; column++) {
+    if (is_listed(targets, outputs, column))
+      continue;
+    if (table->count > outputs + 1 && numbers_rows(table, column))
+      rbf_record_append(
+          job->report, "notices",
+          "column %s only names the rows, so it is no input; --coords can make it one",
+          table->columns[column].name);
+    else
+      inputs[count++] = column;
+  }
+  return count;
+}
+
+static rbf_status choose_columns(const cli_job *job, cli_examples *examples) {
+  const rbf_table *table = &examples->table;
+  const char *coords = rbf_options_text(job->options, "coords");
+  const char *values = rbf_options_text(job->options, "values");
+  int *inputs = examples->columns, *targets = inputs + table->count, dims = 0, outputs = 0;
+  bool settled =
+      table->dims > 0 && table->dims + table->outputs == table->count && table->outputs > 0;
+  if (coords && !(settled && strchr(coords, '/')))
+    CLI_TRY(rbf_table_select(job->context, table, coords, inputs, &dims));
+  if (values && !(settled && strchr(values, '/')))
+    CLI_TRY(rbf_table_select(job->context, table, values, targets, &outputs));
+  else
+    outputs = default_targets(table, inputs, dims, targets);
+  if (dims == 0)
+    dims = default_inputs(job, table, targets, outputs, inputs);
+  if (dims == 0 || outputs == 0)
+    return CLI_FAIL(job->context, RBF_BAD_DATA,
+                    "%s: training needs at least one input column and a target after it",
+                    table->source);
+  for (int i = 0; i < outputs; i++)
+    if (is_listed(inputs, dims, targets[i]))
+      return CLI_FAIL(job->context, RBF_BAD_ARGUMENT, "column %s is in both --coords and --values",
+                      table->columns[targets[i]].name);
+  if (dims > RBF_MAX_DIMS)
+    return CLI_FAIL(job->context, RBF_BAD_DATA,
+                    "%s has %d inputs, and the most is %d; choose some with --coords",
+                    table->source, dims, RBF_MAX_DIMS);
+  memmove(inputs + dims, targets, outputs * sizeof *targets);
+  examples->points =
+      (rbf_points){.count = table->rows, .dims = dims, .outputs = outputs, .crs = table->crs};
+  return RBF_OK;
+}
+
+/* The numeric inputs as --coords takes them, such as "1-4,6". */
+static void list_numeric_inputs(const cli_examples *examples, char *list, size_t size) {
+  const int *columns = examples->columns;
+  const rbf_column *all = examples->table.columns;
+  size_t used = 0;
+  for (int first = 0, last = 0; first < examples->points.dims && used < size; first = ++last) {
+    if (all[columns[first]].labels)
+      continue;
+    while (last + 1 < examples->points.dims && columns[last + 1] == columns[last] + 1 &&
+           !all[columns[last + 1]].labels)
+      last++;
+    used += snprintf(list + used, size - used, last > first ? "%s%d-%d" : "%s%d", used ? "," : "",
+                     columns[first] + 1, columns[last] + 1);
+  }
+}
+
+static rbf_status refuse_text_inputs(rbf_context *context, const cli_examples *examples) {
+  for (int i = 0; i < examples->points.dims; i++) {
+    const rbf_column *column = &examples->table.columns[examples->columns[i]];
+    char others[512] = "";
+    if (!column->labels || column->first_text)
+      continue;
+    list_numeric_inputs(examples, others, sizeof others);
+    return CLI_FAIL(
+        context, RBF_BAD_DATA,
+        "%s: column %s holds text, such as '%s', but inputs must be numbers. Replace it "
+        "with a column of 0 and 1 for each of its values%s%s; or, if it is the target, "
+        "name it with --values",
+        examples->table.source, column->name, column->label_count ? column->labels[0] : "",
+        *others ? "; or leave it out with --coords " : "", others);
+  }
+  return RBF_OK;
+}
+
+static rbf_status read_labels(const cli_job *job, cli_examples *examples,
+                              const rbf_column *column) {
+  if (column->first_text && !(rbf_options_number(job->options, "classify") > 0))
+    return CLI_FAIL(job->context, RBF_BAD_DATA,
+                    "%s: the target %s holds numbers, but %s; correct that or, if they all name "
+                    "classes, add --classify",
+                    examples->table.source, column->name, column->first_text);
+  examples->labels = calloc(examples->points.count, sizeof *examples->labels);
+  if (!examples->labels)
+    return CLI_OUT_OF_MEMORY(job->context);
+  for (int64_t i = 0; i < examples->points.count; i++)
+    if (!isnan(column->numbers[i]))
+      examples->labels[i] = column->labels[(int64_t)column->numbers[i]];
+  return RBF_OK;
+}
+
+static void suggest_classes(const cli_job *job, const rbf_column *column, int64_t rows) {
+  double seen[FEW_VALUES + 1];
+  int count = 0;
+  for (int64_t i = 0; i < rows && count <= FEW_VALUES; i++) {
+    double value = column->numbers[i];
+    bool known = isnan(value);
+    if (!known && value != floor(value))
+      return;
+    for (int k = 0; k < count; k++)
+      known |= seen[k] == value;
+    if (!known)
+      seen[count++] = value;
+  }
+  if (count > 1 && count <= FEW_VALUES && rows >= 5 * (int64_t)count)
+    rbf_record_append(job->report, "notices",
+                      "the target %s, which has only %d different whole numbers, was taken for a "
+                      "quantity; if they name classes, add --classify",
+                      column->name, count);
+}
+
+static rbf_status read_targets(const cli_job *job, cli_examples *examples) {
+  rbf_points *points = &examples->points;
+  const int *targets = examples->columns + points->dims;
+  const rbf_column *first = &examples->table.columns[targets[0]];
+  if (points->outputs == 1 && first->labels)
+    return read_labels(job, examples, first);
+  if (points->outputs == 1 && !rbf_options_text(job->options, "classify") &&
+      !rbf_options_text(job->options, "type"))
+    suggest_classes(job, first, points->count);
+  points->values = malloc(points->count * points->outputs * sizeof(double));
+  if (!points->values)
+    return CLI_OUT_OF_MEMORY(job->context);
+  return rbf_table_gather(job->context, &examples->table, points->outputs, targets, points->values);
+}
+
+static void name_columns(const cli_job *job, cli_examples *examples) {
+  rbf_points *points = &examples->points;
+  char **names = examples->names;
+  for (int i = 0; i < points->dims + points->outputs; i++)
+    names[i] = examples->table.columns[examples->columns[i]].name;
+  rbf_record_put(job->report, &(rbf_entry){"coords", RBF_TEXT, 1, points->dims, 1, names});
+  rbf_record_put(job->report,
+                 &(rbf_entry){"values", RBF_TEXT, 1, points->outputs, 1, names + points->dims});
+  if (examples->table.named) {
+    points->coord_names = names;
+    points->value_names = names + points->dims;
+  }
+}
+
+rbf_status cli_examples_read(cli_job *job, cli_examples *examples) {
+  rbf_table *table = &examples->table;
+  rbf_points *points = &examples->points;
+  *examples = (cli_examples){0};
+  CLI_TRY(rbf_table_read(job->context, job->inputs[0], job->options, table, job->report));
+  if (table->rows == 0)
+    return CLI_FAIL(job->context, RBF_BAD_DATA, "%s has no rows to train on", table->source);
+  examples->columns = calloc(2 * (size_t)table->count, sizeof *examples->columns);
+  examples->names = calloc(table->count, sizeof *examples->names);
+  if (!examples->columns || !examples->names)
+    return CLI_OUT_OF_MEMORY(job->context);
+  CLI_TRY(choose_columns(job, examples));
+  name_columns(job, examples);
+  CLI_TRY(refuse_text_inputs(job->context, examples));
+  points->coords = malloc(points->count * points->dims * sizeof(double));
+  if (!points->coords)
+    return CLI_OUT_OF_MEMORY(job->context);
+  CLI_TRY(rbf_table_gather(job->context, table, points->dims, examples->columns, points->coords));
+  return read_targets(job, examples);
+}
+
+void cli_examples_clear(cli_examples *examples) {
+  rbf_table_clear(&examples->table);
+  free(examples->columns);
+  free(examples->names);
+  free(examples->points.coords);
+  free(examples->points.values);
+  free(examples->labels);
+}
