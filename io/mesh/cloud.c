@@ -1,0 +1,281 @@
+/* Which of a table's columns are a cloud's coordinates, normals and colours. */
+#include "io/mesh/cloud.h"
+
+#include "core/memory.h"
+#include "core/xyz.h"
+#include "io/hdf5/h5.h"
+#include "io/table/names.h"
+#include "io/table/scan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PROBED_ROWS = 1000 };
+
+typedef struct {
+  int at[3];
+  bool found;
+} triple;
+
+typedef struct {
+  triple coords, normals, colors;
+} roles;
+
+static rbf_status select_triple(rbf_context *context, const rbf_table *table, const char *option,
+                                const char *list, triple *chosen) {
+  if (!list)
+    return RBF_OK;
+  RBF_SCOPED_POOL(pool);
+  int *indices = RBF_TAKE(&pool, table->count, int), count;
+  RBF_TRY(rbf_pool_check(context, &pool));
+  RBF_TRY(rbf_table_select(context, table, list, indices, &count));
+  if (count != 3)
+    return RBF_FAIL(context, RBF_BAD_DATA, "%s: --%s needs 3 columns, and '%s' is %d",
+                    table->source, option, list, count);
+  *chosen = (triple){{indices[0], indices[1], indices[2]}, true};
+  return RBF_OK;
+}
+
+/* `names` holds each of the three columns' usual names, between spaces. */
+static triple find_named(const rbf_table *table, const char *const names[3]) {
+  triple chosen = {{-1, -1, -1}, true};
+  for (int axis = 0; axis < 3; axis++) {
+    for (int i = table->count - 1; i >= 0; i--)
+      if (rbf_is_one_of(table->columns[i].name, strlen(table->columns[i].name), names[axis]))
+        chosen.at[axis] = i;
+    chosen.found &= chosen.at[axis] >= 0;
+  }
+  return chosen;
+}
+
+static int find_role(const rbf_table *table, rbf_role role, rbf_role other) {
+  int found = -1;
+  for (int i = table->count - 1; i >= 0; i--) {
+    rbf_meaning meaning = rbf_role_of(table->columns[i].name, strlen(table->columns[i].name));
+    if (meaning.plain && (meaning.role == role || (meaning.role == other && found < 0)))
+      found = i;
+  }
+  return found;
+}
+
+static rbf_status find_coords(rbf_context *context, const rbf_table *table, triple *coords) {
+  *coords = (triple){{find_role(table, RBF_ROLE_X, RBF_ROLE_EASTING),
+                      find_role(table, RBF_ROLE_Y, RBF_ROLE_NORTHING),
+                      find_role(table, RBF_ROLE_Z, RBF_ROLE_HEIGHT)},
+                     true};
+  bool planar = coords->at[0] >= 0 && coords->at[1] >= 0;
+  if (table->geographic ||
+      (!planar && find_role(table, RBF_ROLE_LONGITUDE, RBF_ROLE_LATITUDE) >= 0))
+    return RBF_FAIL(context, RBF_BAD_DATA,
+                    "%s is in longitude and latitude; a surface needs one unit on all three axes, "
+                    "so project it first",
+                    table->source);
+  if (planar && coords->at[2] >= 0)
+    return RBF_OK;
+  char names[RBF_NAMES_LENGTH];
+  if (table->count < 3 || (planar && (coords->at[0] != 0 || coords->at[1] != 1)))
+    return RBF_FAIL(context, RBF_BAD_DATA, "%s: a cloud needs x, y and z, and the columns are %s%s",
+                    table->source, rbf_table_names(table, table->count, NULL, names),
+                    table->count < 3 ? "" : "; name three with --coords");
+  *coords = (triple){{0, 1, 2}, true};
+  return RBF_OK;
+}
+
+static bool overlaps(triple a, triple b) {
+  bool shared = false;
+  for (int i = 0; i < 9; i++)
+    shared |= a.found && b.found && a.at[i / 3] == b.at[i % 3];
+  return shared;
+}
+
+/* What three unnamed columns look like. */
+typedef struct {
+  bool unit, bytes, fractions, signs;
+} appearance;
+
+static appearance look_at(const rbf_table *table, int first) {
+  int64_t count = RBF_MIN(table->rows, PROBED_ROWS), known = 0, unit = 0;
+  bool whole = true;
+  double low = 0, high = 0;
+  for (int64_t probe = 0; probe < count; probe++) {
+    rbf_xyz row;
+    for (int axis = 0; axis < 3; axis++) {
+      const rbf_column *column = &table->columns[first + axis];
+      if (column->labels)
+        return (appearance){0};
+      double number = row.at[axis] = column->numbers[probe * table->rows / count];
+      whole &= isnan(number) || number == floor(number);
+      low = fmin(low, number), high = fmax(high, number);
+    }
+    known += xyz_length(row) > 0;
+    unit += fabs(xyz_length(row) - 1) < 0.02;
+  }
+  return (appearance){10 * unit > 9 * known, whole && low == 0 && high > 1 && high < 65536,
+                      low == 0 && high > 0 && high <= 1, low < 0};
+}
+
+/* Normals are the first three columns of unit length. Colours are the last three that could be, so
+ * that an intensity before them is passed over. */
+static void guess_unnamed(const rbf_table *table, roles *found) {
+  for (int first = 0; !found->normals.found && first + 3 <= table->count; first++) {
+    triple three = {{first, first + 1, first + 2}, true};
+    appearance looks = look_at(table, first);
+    if (!overlaps(three, found->coords) && !overlaps(three, found->colors) &&
+        (looks.unit || (looks.signs && table->count == 6)))
+      found->normals = three;
+  }
+  for (int first = table->count - 3; !found->colors.found && first >= 0; first--) {
+    triple three = {{first, first + 1, first + 2}, true};
+    appearance looks = look_at(table, first);
+    if (!overlaps(three, found->coords) && !overlaps(three, found->normals) &&
+        (looks.bytes || looks.fractions))
+      found->colors = three;
+  }
+}
+
+static rbf_status find_roles(rbf_context *context, const rbf_table *table,
+                             const rbf_options *options, roles *found) {
+  static const char *const normals[] = {"nx normal_x normalx n_x", "ny normal_y normaly n_y",
+                                        "nz normal_z normalz n_z"};
+  static const char *const colors[] = {"red r diffuse_red rf", "green g diffuse_green gf",
+                                       "blue b diffuse_blue bf"};
+  *found = (roles){.normals = find_named(table, normals), .colors = find_named(table, colors)};
+  RBF_TRY(select_triple(context, table, "coords", options->coords.text, &found->coords));
+  RBF_TRY(select_triple(context, table, "normal-columns", options->normal_columns.text,
+                        &found->normals));
+  RBF_TRY(
+      select_triple(context, table, "color-columns", options->color_columns.text, &found->colors));
+  if (!found->coords.found)
+    RBF_TRY(find_coords(context, table, &found->coords));
+  if (!table->named)
+    guess_unnamed(table, found);
+  return RBF_OK;
+}
+
+/* Channels run to 1, 255 or 65535, whichever holds the brightest. */
+static rbf_status gather_colors(rbf_context *context, const rbf_table *table, const int *columns,
+                                uint8_t *colors) {
+  RBF_SCOPED_POOL(pool);
+  double *channels = RBF_TAKE(&pool, 3 * table->rows, double), most = 0;
+  RBF_TRY(rbf_pool_check(context, &pool));
+  RBF_TRY(rbf_table_gather(context, table, 3, columns, channels));
+  for (int64_t i = 0; i < 3 * table->rows; i++)
+    most = RBF_MAX(channels[i], most);
+  double scale = most <= 1 ? 255 : most <= 255 ? 1 : 1.0 / 257;
+  for (int64_t i = 0; i < 3 * table->rows; i++)
+    colors[i] = channels[i] > 0 ? (uint8_t)RBF_MIN(channels[i] * scale + 0.5, 255) : 0;
+  return RBF_OK;
+}
+
+/* Lengthens an array of rows of `size` bytes, or starts it, filling all new rows with `blank`. */
+static bool lengthen(void **array, int64_t rows, int64_t more, size_t size, int blank) {
+  char *longer = *array ? realloc(*array, (size_t)(rows + more) * size + 1)
+                        : rbf_allocate(rows + more, size, false);
+  if (!longer)
+    return false;
+  int64_t filled = *array ? rows : 0;
+  memset(longer + filled * size, blank, (size_t)(rows + more - filled) * size);
+  *array = longer;
+  return true;
+}
+
+static rbf_status append_table(rbf_context *context, const rbf_table *table, const roles *found,
+                               rbf_cloud *cloud) {
+  int64_t first = cloud->count, more = table->rows;
+  void *arrays[3] = {cloud->coords, cloud->normals, cloud->colors};
+  bool room = lengthen(&arrays[0], first, more, sizeof(rbf_xyz), 0);
+  if (found->normals.found || cloud->normals)
+    room &= lengthen(&arrays[1], first, more, sizeof(rbf_xyz), 0);
+  if (found->colors.found || cloud->colors)
+    room &= lengthen(&arrays[2], first, more, 3, 200);
+  *cloud = (rbf_cloud){first + more, arrays[0], arrays[1], arrays[2]};
+  if (!room)
+    return RBF_OUT_OF_MEMORY(context);
+  RBF_TRY(rbf_table_gather(context, table, 3, found->coords.at, cloud->coords + 3 * first));
+  if (found->normals.found)
+    RBF_TRY(rbf_table_gather(context, table, 3, found->normals.at, cloud->normals + 3 * first));
+  if (found->colors.found)
+    RBF_TRY(gather_colors(context, table, found->colors.at, cloud->colors + 3 * first));
+  return RBF_OK;
+}
+
+static void report_triple(rbf_record *report, const char *name, const rbf_table *table,
+                          triple three) {
+  char names[RBF_NAMES_LENGTH];
+  if (report && three.found)
+    rbf_record_put_text(report, name, rbf_table_names(table, 3, three.at, names));
+}
+
+/* Gives an option that is not set the first of the paths that the file has. */
+static rbf_status default_path(rbf_context *context, hid_t file, rbf_options *options,
+                               const char *name, const char *path, const char *other) {
+  const char *present = rbf_h5_exists(file, path)    ? path
+                        : rbf_h5_exists(file, other) ? other
+                                                     : NULL;
+  return rbf_options_text(options, name) ? RBF_OK
+                                         : rbf_options_set(context, options, name, present);
+}
+
+/* An HDF5 table holds only what the options name, so the normals and colours go in as values. */
+static rbf_status name_datasets(rbf_context *context, const char *path, rbf_options *options) {
+  RBF_H5_QUIET;
+  RBF_H5_ID file = H5I_INVALID_HID;
+  RBF_TRY(rbf_h5_open(context, path, &file));
+  if (!options->dataset.text) {
+    RBF_TRY(default_path(context, file, options, "coords", "/points", "/vertices"));
+    RBF_TRY(default_path(context, file, options, "normal-columns", "/normals", "/normal"));
+    RBF_TRY(default_path(context, file, options, "color-columns", "/colors", "/colours"));
+  }
+  const char *normals = options->normal_columns.text, *colors = options->color_columns.text;
+  char values[2 * RBF_LONGEST_ITEM];
+  snprintf(values, sizeof values, "%s%s%s", normals ? normals : "", normals && colors ? "," : "",
+           colors ? colors : "");
+  return rbf_options_set(context, options, "values", *values ? values : NULL);
+}
+
+static rbf_status append_file(rbf_context *context, const char *path, rbf_options *options,
+                              rbf_table *table, rbf_cloud *cloud, rbf_record *report) {
+  if (rbf_has_extension(path, "stl"))
+    return RBF_FAIL(context, RBF_BAD_DATA,
+                    "%s: STL is written but not read; give the points as PLY, OBJ or text", path);
+  if (strcmp(path, "-") != 0 && rbf_is_hdf5(path))
+    RBF_TRY(name_datasets(context, path, options));
+  /* A terrain grid wants a LAS file's ground alone, but a surface wants every return. */
+  if (!rbf_options_text(options, "class"))
+    RBF_TRY(rbf_options_set(context, options, "class", "all"));
+  RBF_TRY(rbf_table_read(context, path, options, table, report));
+  roles found;
+  RBF_TRY(find_roles(context, table, options, &found));
+  report_triple(report, "coords", table, found.coords);
+  report_triple(report, "normal_columns", table, found.normals);
+  report_triple(report, "color_columns", table, found.colors);
+  return append_table(context, table, &found, cloud);
+}
+
+rbf_status rbf_cloud_read(rbf_context *context, int path_count, const char *const *paths,
+                          const rbf_options *options, rbf_cloud *cloud, rbf_record *report) {
+  *cloud = (rbf_cloud){0};
+  rbf_status status = RBF_OK;
+  for (int i = 0; status == RBF_OK && i < path_count; i++) {
+    rbf_options *own = rbf_options_copy(rbf_options_or_defaults(options));
+    rbf_table table = {0};
+    status = own ? append_file(context, paths[i], own, &table, cloud, report)
+                 : RBF_OUT_OF_MEMORY(context);
+    rbf_table_clear(&table);
+    rbf_options_free(own);
+  }
+  if (status != RBF_OK)
+    rbf_cloud_clear(cloud);
+  return status;
+}
+
+rbf_status rbf_describe_cloud(rbf_context *context, const char *path, const rbf_options *options,
+                              rbf_record *description) {
+  rbf_cloud cloud;
+  RBF_TRY(rbf_cloud_read(context, 1, &path, options, &cloud, description));
+  rbf_box box = rbf_box_around(cloud.count, (const rbf_xyz *)cloud.coords);
+  rbf_record_put_integer(description, "points", cloud.count);
+  rbf_record_put(description, &(rbf_entry){"bounds", RBF_REAL, 2, 2, 3, &box});
+  rbf_cloud_clear(&cloud);
+  return rbf_record_check(context, description);
+}

@@ -1,0 +1,148 @@
+/* The vertices of a Wavefront OBJ file as a table, with their colours and normals. */
+#include "core/list.h"
+#include "core/xyz.h"
+#include "io/formats.h"
+#include "io/mesh/cloud.h"
+#include "io/mesh/source.h"
+
+#include <rbfkit/files.h>
+
+typedef struct {
+  rbf_xyz point, normal, color;
+} vertex;
+
+/* A face's corner, which gives a vertex one of the normals. Both count from 0. */
+typedef struct {
+  int64_t vertex, normal;
+} corner;
+
+typedef struct {
+  rbf_source source;
+  rbf_list vertices, normals, corners;
+  bool colored;
+} reader;
+
+static rbf_status read_triple(rbf_context *context, rbf_source *source, rbf_xyz *triple) {
+  for (int axis = 0; axis < 3; axis++)
+    if (!rbf_next_number(source, &triple->at[axis]))
+      return rbf_expected_number(context, source);
+  return RBF_OK;
+}
+
+static rbf_status read_vertex(rbf_context *context, reader *obj) {
+  vertex next = {0};
+  RBF_TRY(read_triple(context, &obj->source, &next.point));
+  int more = 0;
+  while (more < 3 && rbf_next_number(&obj->source, &next.color.at[more]))
+    more++;
+  obj->colored |= more == 3;
+  RBF_TRY(rbf_list_reserve(context, &obj->vertices, 1, sizeof next));
+  RBF_LIST_NEXT(&obj->vertices, vertex) = next;
+  return RBF_OK;
+}
+
+static rbf_status read_normal(rbf_context *context, reader *obj) {
+  RBF_TRY(rbf_list_reserve(context, &obj->normals, 1, sizeof(rbf_xyz)));
+  return read_triple(context, &obj->source, &RBF_LIST_NEXT(&obj->normals, rbf_xyz));
+}
+
+/* Indices count from 1, or back from the latest when they are negative. */
+static int64_t index_at(const char *text, int64_t so_far) {
+  int64_t index = strtoll(text, NULL, 10);
+  return index < 0 ? so_far + index : index - 1;
+}
+
+static rbf_status read_face(rbf_context *context, reader *obj) {
+  for (rbf_word word; (word = rbf_next_word(&obj->source)).length > 0 && *word.start != '#';) {
+    int at = 0;
+    for (int slashes = 0; at < word.length && slashes < 2; at++)
+      slashes += word.start[at] == '/';
+    if (at == word.length)
+      continue;
+    RBF_TRY(rbf_list_reserve(context, &obj->corners, 1, sizeof(corner)));
+    RBF_LIST_NEXT(&obj->corners, corner) = (corner){index_at(word.start, obj->vertices.count),
+                                                    index_at(word.start + at, obj->normals.count)};
+  }
+  return RBF_OK;
+}
+
+/* Without faces, as clouds are written, the normals follow the order of the vertices. */
+static rbf_status attach_normals(rbf_context *context, const reader *obj, bool *attached) {
+  vertex *vertices = obj->vertices.items;
+  const rbf_xyz *normals = obj->normals.items;
+  const corner *corners = obj->corners.items;
+  bool in_order = obj->corners.count == 0 && obj->normals.count == obj->vertices.count;
+  for (int64_t i = 0; in_order && i < obj->normals.count; i++)
+    vertices[i].normal = normals[i];
+  for (int64_t i = 0; i < obj->corners.count; i++) {
+    corner pair = corners[i];
+    if (pair.vertex < 0 || pair.vertex >= obj->vertices.count || pair.normal < 0 ||
+        pair.normal >= obj->normals.count)
+      return RBF_FAIL(context, RBF_BAD_DATA, "%s: a face names a vertex or normal that is not there",
+                      obj->source.path);
+    vertices[pair.vertex].normal = xyz_add(vertices[pair.vertex].normal, normals[pair.normal]);
+  }
+  *attached = in_order || obj->corners.count > 0;
+  return RBF_OK;
+}
+
+static rbf_status fill_table(rbf_context *context, const reader *obj, bool has_normals,
+                             rbf_table *table) {
+  static const char *const names[3][3] = {{"x", "y", "z"}, {"nx", "ny", "nz"}, {"red", "green", "blue"}};
+  const bool present[3] = {true, has_normals, obj->colored};
+  const vertex *vertices = obj->vertices.items;
+  table->rows = obj->vertices.count;
+  table->named = true;
+  for (int part = 0; part < 3; part++)
+    for (int axis = 0; present[part] && axis < 3; axis++) {
+      double *numbers;
+      RBF_TRY(rbf_table_add(context, table, names[part][axis], NULL, &numbers));
+      for (int64_t i = 0; i < table->rows; i++)
+        numbers[i] = (part == 0 ? vertices[i].point : part == 1 ? xyz_unit(vertices[i].normal) : vertices[i].color).at[axis];
+    }
+  return RBF_OK;
+}
+
+static rbf_status read_lines(rbf_context *context, reader *obj, rbf_table *table) {
+  for (rbf_source *source = &obj->source; source->at < source->end; rbf_skip_line(source)) {
+    rbf_word word = rbf_next_word(source);
+    if (rbf_word_is(word, "v"))
+      RBF_TRY(read_vertex(context, obj));
+    else if (rbf_word_is(word, "vn"))
+      RBF_TRY(read_normal(context, obj));
+    else if (rbf_word_is(word, "f") || rbf_word_is(word, "p"))
+      RBF_TRY(read_face(context, obj));
+  }
+  if (obj->vertices.count == 0)
+    return RBF_FAIL(context, RBF_BAD_DATA, "%s has no vertices: no line starts with 'v'",
+                    obj->source.path);
+  bool has_normals;
+  RBF_TRY(attach_normals(context, obj, &has_normals));
+  return fill_table(context, obj, has_normals, table);
+}
+
+static rbf_status read_obj(rbf_context *context, const char *path, const rbf_options *options,
+                           rbf_table *table, rbf_record *report) {
+  (void)options, (void)report;
+  RBF_SCOPED_POOL(pool);
+  reader obj = {0};
+  RBF_TRY(rbf_load_source(context, &pool, path, &obj.source));
+  rbf_status status = read_lines(context, &obj, table);
+  rbf_list_release(&obj.vertices);
+  rbf_list_release(&obj.normals);
+  rbf_list_release(&obj.corners);
+  return status;
+}
+
+static bool claims_obj(const char *path, const rbf_options *options) {
+  (void)options;
+  return rbf_has_extension(path, "obj");
+}
+
+static rbf_status describe_obj(rbf_context *context, const char *path, const rbf_options *options,
+                               rbf_record *description) {
+  rbf_record_put_text(description, "format", "OBJ");
+  return rbf_describe_cloud(context, path, options, description);
+}
+
+const rbf_file_format rbf_file_format_obj = {claims_obj, read_obj, describe_obj};

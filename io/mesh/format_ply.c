@@ -1,0 +1,146 @@
+/* The vertices of a PLY file, as a table with a column for each property that is not a list. */
+#include "io/formats.h"
+#include "io/mesh/cloud.h"
+#include "io/mesh/ply_header.h"
+
+#include <rbfkit/files.h>
+
+#include <stdio.h>
+#include <string.h>
+
+static double decode(const char *bytes, const rbf_ply_type *type, bool big_endian) {
+  uint64_t bits = 0;
+  bool swapped = big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+  if (type->size == 8) {
+    memcpy(&bits, bytes, 8);
+    bits = swapped ? __builtin_bswap64(bits) : bits;
+  } else if (type->size == 4) {
+    uint32_t word;
+    memcpy(&word, bytes, 4);
+    bits = swapped ? __builtin_bswap32(word) : word;
+  } else {
+    for (int i = 0; i < type->size; i++)
+      bits = bits << 8 | (uint8_t)bytes[big_endian ? i : type->size - 1 - i];
+  }
+  if (type->kind == RBF_PLY_REAL) {
+    union { uint64_t bits; double number; } wide = {bits};
+    union { uint32_t bits; float number; } narrow = {(uint32_t)bits};
+    return type->size == 8 ? wide.number : narrow.number;
+  }
+  uint64_t sign = type->kind == RBF_PLY_SIGNED ? UINT64_C(1) << (8 * type->size - 1) : 0;
+  return sign ? (double)(int64_t)((bits ^ sign) - sign) : (double)bits;
+}
+
+typedef struct {
+  rbf_source source;
+  rbf_ply_header header;
+  const rbf_ply_element *element;
+  double *columns[RBF_PLY_PROPERTIES]; /* NULL for properties that are passed over */
+} reader;
+
+static rbf_status cut_short(rbf_context *context, const reader *ply) {
+  const rbf_ply_element *element = ply->element;
+  return RBF_FAIL(context, RBF_BAD_DATA, "%s is cut short: its header promises %lld of '%.*s'",
+                  ply->source.path, (long long)element->rows, element->name.length,
+                  element->name.start);
+}
+
+RBF_INLINE rbf_status read_value(rbf_context *context, reader *ply, const rbf_ply_type *type,
+                                 double *value) {
+  rbf_source *source = &ply->source;
+  if (ply->header.encoding == RBF_PLY_TEXT)
+    return rbf_next_number(source, value) ? RBF_OK
+           : source->at >= source->end    ? cut_short(context, ply)
+                                          : rbf_expected_number(context, source);
+  if (source->end - source->at < type->size)
+    return cut_short(context, ply);
+  *value = decode(source->at, type, ply->header.encoding == RBF_PLY_BIG_ENDIAN);
+  source->at += type->size;
+  return RBF_OK;
+}
+
+static rbf_status read_row(rbf_context *context, reader *ply, int64_t row) {
+  for (int i = ply->element->first; i < ply->element->first + ply->element->count; i++) {
+    const rbf_ply_property *property = &ply->header.properties[i];
+    double length = 1, value = 0;
+    if (property->length_type)
+      RBF_TRY(read_value(context, ply, property->length_type, &length));
+    if (!(length >= 0 && length < 1e15))
+      return RBF_FAIL(context, RBF_BAD_DATA, "%s is damaged: a list has length %g",
+                      ply->source.path, length);
+    for (int64_t item = 0; item < (int64_t)length; item++)
+      RBF_TRY(read_value(context, ply, property->type, &value));
+    if (ply->columns[i])
+      ply->columns[i][row] = value;
+  }
+  return RBF_OK;
+}
+
+static rbf_status read_rows(rbf_context *context, reader *ply) {
+  rbf_source *source = &ply->source;
+  bool text = ply->header.encoding == RBF_PLY_TEXT;
+  for (int64_t row = 0; ply->element->count > 0 && row < ply->element->rows; row++) {
+    while (text && source->at < source->end && (uint8_t)*source->at <= ' ')
+      source->at++;
+    RBF_TRY(read_row(context, ply, row));
+    if (text && rbf_next_word(source).length > 0)
+      return RBF_LINE_FAIL(context, source, "it has more numbers than the header declares");
+  }
+  return RBF_OK;
+}
+
+static rbf_status add_columns(rbf_context *context, reader *ply, rbf_table *table) {
+  for (int i = ply->element->first; i < ply->element->first + ply->element->count; i++) {
+    const rbf_ply_property *property = &ply->header.properties[i];
+    if (property->length_type)
+      continue;
+    char text[64];
+    snprintf(text, sizeof text, "%.*s", property->name.length, property->name.start);
+    RBF_TRY(rbf_table_add(context, table, text, NULL, &ply->columns[i]));
+  }
+  return RBF_OK;
+}
+
+static rbf_status read_vertices(rbf_context *context, reader *ply, rbf_table *table) {
+  const rbf_ply_element *element = ply->element;
+  double values = (double)element->rows * element->count;
+  if (values > (double)(ply->source.end - ply->source.at))
+    return cut_short(context, ply);
+  RBF_TRY(rbf_require_memory(context, 8 * values, ply->source.path));
+  table->rows = element->rows;
+  table->named = true;
+  RBF_TRY(add_columns(context, ply, table));
+  if (table->count == 0)
+    return RBF_FAIL(context, RBF_BAD_DATA, "%s: its vertices have no properties", ply->source.path);
+  return read_rows(context, ply);
+}
+
+static rbf_status read_ply(rbf_context *context, const char *path, const rbf_options *options,
+                           rbf_table *table, rbf_record *report) {
+  (void)options, (void)report;
+  RBF_SCOPED_POOL(pool);
+  reader *ply = RBF_ZEROS(&pool, 1, reader);
+  RBF_TRY(rbf_pool_check(context, &pool));
+  RBF_TRY(rbf_load_source(context, &pool, path, &ply->source));
+  RBF_TRY(rbf_read_ply_header(context, &ply->source, &ply->header));
+  for (int i = 0; i < ply->header.element_count; i++) {
+    ply->element = &ply->header.elements[i];
+    if (rbf_word_is(ply->element->name, "vertex"))
+      return read_vertices(context, ply, table);
+    RBF_TRY(read_rows(context, ply));
+  }
+  return RBF_FAIL(context, RBF_BAD_DATA, "%s has no element 'vertex'", path);
+}
+
+static bool claims_ply(const char *path, const rbf_options *options) {
+  (void)options;
+  return rbf_has_extension(path, "ply");
+}
+
+static rbf_status describe_ply(rbf_context *context, const char *path, const rbf_options *options,
+                               rbf_record *description) {
+  rbf_record_put_text(description, "format", "PLY");
+  return rbf_describe_cloud(context, path, options, description);
+}
+
+const rbf_file_format rbf_file_format_ply = {claims_ply, read_ply, describe_ply};

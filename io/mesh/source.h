@@ -1,0 +1,38 @@
+/* A whole file in memory, read as words and numbers. */
+#ifndef RBF_IO_MESH_SOURCE_H
+#define RBF_IO_MESH_SOURCE_H
+
+#include "core/memory.h"
+
+typedef struct {
+  const char *path;
+  const char *start, *at, *end; /* a newline and a zero follow the end */
+} rbf_source;
+
+typedef struct {
+  const char *start;
+  int length; /* 0 at the end of a line */
+} rbf_word;
+
+/* The bytes live in the pool. */
+rbf_status rbf_load_source(rbf_context *context, rbf_pool *pool, const char *path,
+                           rbf_source *source);
+
+/* The next word of the present line. */
+rbf_word rbf_next_word(rbf_source *source);
+/* In any letter case. */
+bool rbf_word_is(rbf_word word, const char *text);
+/* False, having moved nowhere, unless the line's next word is a number, "nan" or "inf". */
+bool rbf_next_number(rbf_source *source, double *number);
+void rbf_skip_line(rbf_source *source);
+
+/* "PATH: line N: " and the fault, for the present line. */
+void rbf_set_line_message(rbf_context *context, const rbf_source *source, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+#define RBF_LINE_FAIL(context, source, ...)                                                        \
+  (rbf_set_line_message(context, source, __VA_ARGS__), RBF_BAD_DATA)
+
+/* Fails with the word that stands where a number should. */
+rbf_status rbf_expected_number(rbf_context *context, rbf_source *source);
+
+#endif
