@@ -60,12 +60,15 @@ char *rbf_partial_path(const char *path) {
   return partial;
 }
 
-char *rbf_partial_target(const char *name) {
+bool rbf_is_partial_of(const char *name, const char *output) {
   const char *suffix = strrchr(name, '.');
-  if (name[0] != '.' || strcmp(suffix, partial_suffix) != 0)
-    return NULL;
-  const char *end = memrchr(name, '.', suffix - name);
-  return end && end > name ? strndup(name + 1, end - name - 1) : NULL;
+  if (name[0] != '.' || strcmp(suffix, partial_suffix) != 0 || strchr(name, '/'))
+    return false;
+  if (!output)
+    return true;
+  size_t length = strnlen(output, LONGEST_KEPT_NAME);
+  return strncmp(name + 1, output, length) == 0 &&
+         memrchr(name, '.', suffix - name) == name + 1 + length;
 }
 
 rbf_status rbf_check_output(rbf_context *context, const char *path, int input_count,
@@ -150,4 +153,11 @@ rbf_status rbf_output_close(rbf_context *context, rbf_output *output, rbf_status
   free(output->target);
   *output = (rbf_output){0};
   return status;
+}
+
+rbf_status rbf_write_line(rbf_context *context, const char *path, const char *text) {
+  rbf_output output;
+  RBF_TRY(rbf_output_open(context, path, &output));
+  fprintf(output.file, "%s\n", text);
+  return rbf_output_close(context, &output, RBF_OK);
 }

@@ -62,6 +62,12 @@ char *rbf_h5_text(hid_t object, const char *name) {
   return first;
 }
 
+char *rbf_read_note(const char *path, const char *name) {
+  RBF_H5_QUIET;
+  RBF_H5_ID file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+  return file < 0 ? NULL : rbf_h5_text(file, name);
+}
+
 int rbf_h5_numbers(hid_t object, const char *name, int capacity, double *numbers) {
   RBF_H5_ID attribute = open_attribute(object, name);
   if (attribute < 0)

@@ -2,6 +2,8 @@
 #include "io/table/names.h"
 #include "io/table/roles.h"
 
+#include <rbfkit/crs.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -91,8 +93,7 @@ static rbf_status check_system(rbf_context *context, collector *all, const rbf_t
   if (all->options->crs.text)
     return RBF_OK;
   if (points->crs && table->crs)
-    return strcmp(points->crs, table->crs) ? RBF_FAIL(context, RBF_BAD_DATA, "systems differ")
-                                           : RBF_OK;
+    return rbf_crs_require_same(context, points->crs, table->crs, all->first_path, table->source);
   if (points->geographic != all->roles.geographic)
     return RBF_FAIL(context, RBF_BAD_DATA,
                     "only one of %s and %s says that it holds longitude and latitude; if both are "
@@ -211,6 +212,23 @@ static void blank_markers(const collector *all) {
                       marker, (long long)blanked);
 }
 
+/* --crs has the last word. Beside a file's own system, so have the names of chosen columns. */
+static rbf_status settle_geographic(rbf_context *context, const collector *all) {
+  rbf_points *points = all->points;
+  bool stated, given = all->options->crs.text;
+  if (!points->crs || (!given && (points->geographic || all->options->coords.text)))
+    return RBF_OK;
+  RBF_TRY(rbf_crs_is_geographic(context, points->crs, &stated));
+  if (stated && points->dims < 2)
+    return RBF_FAIL(context, RBF_BAD_DATA, "%s: longitude and latitude need two coordinates",
+                    all->first_path);
+  if (points->geographic && !stated)
+    rbf_record_append(all->report, "notices",
+                      "--crs is a projected system, so the coordinates are not taken for degrees");
+  points->geographic = stated;
+  return RBF_OK;
+}
+
 static rbf_status read_all(rbf_context *context, const char *const *paths, collector *all) {
   for (; all->file < all->file_count; all->file++) {
     all->roles.columns = 0;
@@ -222,6 +240,7 @@ static rbf_status read_all(rbf_context *context, const char *const *paths, colle
                     all->file_count > 1 ? " and the rest" : "",
                     rbf_record_number(all->report, "filtered") > 0 ? " that pass --where" : "");
   blank_markers(all);
+  RBF_TRY(settle_geographic(context, all));
   return rbf_record_check(context, all->report);
 }
 

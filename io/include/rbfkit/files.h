@@ -22,9 +22,16 @@ rbf_status rbf_check_output(rbf_context *context, const char *path, int input_co
  * remove it. The caller frees it. NULL when memory has run out. */
 char *rbf_partial_path(const char *path);
 
-/* If `name`, without a folder, is that of a partial file: the name of its output, which the caller
- * frees. Otherwise NULL. */
-char *rbf_partial_target(const char *name);
+/* Whether `name` is that of a partial file of `output`, or of any if that is NULL. Neither has a
+ * folder. */
+bool rbf_is_partial_of(const char *name, const char *output);
+
+/* A file that holds the text and a newline. */
+rbf_status rbf_write_line(rbf_context *context, const char *path, const char *text);
+
+/* One text of the notes that an HDF5 output keeps, such as "rbfkit_options". The caller frees it.
+ * NULL if there is none, or the file is damaged. */
+char *rbf_read_note(const char *path, const char *name);
 
 /* Adds to `description` what the file holds and how it would be read. */
 rbf_status rbf_describe_file(rbf_context *context, const char *path, const rbf_options *options,
