@@ -113,7 +113,7 @@ static rbf_status check_usage(rbf_context *context, cli_command *command) {
       return CLI_FAIL(context, RBF_BAD_ARGUMENT, "%s takes no --%s, which is for: %s", verb->name,
                       option->name, option->verbs);
   }
-  if (verb->result == CLI_REPORTS && command->output)
+  if (verb->result == CLI_REPORTS && command->output && !command->batch)
     return CLI_FAIL(context, RBF_BAD_ARGUMENT, "%s takes no -o: it prints its result", verb->name);
   if (!command->batch && verb->result == CLI_WRITES_TEXT && !command->output)
     command->output = "-";

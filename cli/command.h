@@ -4,6 +4,7 @@
 
 #include "cli/verb.h"
 
+enum { CLI_MOST_OUTPUTS = 8 };
 enum { CLI_EXIT_DONE, CLI_EXIT_FAILED, CLI_EXIT_USAGE };
 
 typedef struct {
@@ -37,6 +38,13 @@ char *cli_options_text(const rbf_options *options);
 /* The files that options such as --like name. `paths` has room for rbf_option_count(). */
 int cli_option_inputs(const rbf_options *options, const char **paths);
 
+/* Those that options such as --preview are to write: the options whose hint starts with "FILE.".
+ * With the output of -o, they are at most CLI_MOST_OUTPUTS. */
+int cli_option_outputs(const rbf_options *options, const char **paths);
+bool cli_is_batch_option(const rbf_option_info *option);
+
+rbf_status cli_run_batch(rbf_context *context, const cli_command *command);
+
 /* Checks the outputs, adds the provenance to job->notes, and runs the verb. */
 rbf_status cli_run(const cli_verb *verb, cli_job *job);
 
@@ -45,8 +53,11 @@ rbf_status cli_print_json(rbf_context *context, FILE *stream, const rbf_record *
 
 /* From now on, an interrupt or termination removes the watched outputs' partial files first. */
 void cli_catch_signals(void);
-/* Either may be NULL. */
-void cli_watch_outputs(const char *output, const char *preview);
+void cli_handle_signals(void (*handler)(int));
+void cli_watch_outputs(int count, const char *const *paths);
+
+/* Lets one job's memory serve the next, without a page fault for every 4 KB. */
+void cli_keep_freed_memory(void);
 
 /* A progress line on standard error, where that is a terminal. */
 typedef struct {

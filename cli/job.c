@@ -1,20 +1,9 @@
-#include "cli/command.h"
+#include "cli/batch/batch.h"
 
-#include <stdarg.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-void rbf_set_message(rbf_context *context, const char *format, ...);
-
-void cli_set_message(rbf_context *context, const char *format, ...) {
-  char message[2048];
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(message, sizeof message, format, arguments);
-  va_end(arguments);
-  rbf_set_message(context, "%s", message);
-}
 
 static void print_shell_word(FILE *stream, const char *word, size_t length) {
   static const char plain[] =
@@ -42,6 +31,14 @@ static void print_setting(FILE *stream, const rbf_option_info *option, const cha
   } while (*value++);
 }
 
+bool cli_is_batch_option(const rbf_option_info *option) {
+  return strcmp(option->verbs, "batch") == 0;
+}
+
+static bool names_output(const rbf_option_info *option) {
+  return strncmp(option->hint, "FILE.", strlen("FILE.")) == 0;
+}
+
 char *cli_options_text(const rbf_options *options) {
   char *text = NULL;
   size_t size;
@@ -49,7 +46,7 @@ char *cli_options_text(const rbf_options *options) {
   for (int i = 0; stream && i < rbf_option_count(); i++) {
     const rbf_option_info *option = rbf_option_at(i);
     const char *value = rbf_options_text(options, option->name);
-    if (value && strcmp(option->verbs, "batch") != 0)
+    if (value && !cli_is_batch_option(option))
       print_setting(stream, option, value);
   }
   if (stream)
@@ -64,19 +61,32 @@ int cli_option_inputs(const rbf_options *options, const char **paths) {
     const char *value = rbf_options_text(options, option->name);
     bool textual = option->type == RBF_OPTION_TEXT || option->type == RBF_OPTION_LIST;
     struct stat found;
-    if (value && textual && strcmp(option->name, "preview") != 0 &&
-        strcmp(option->verbs, "batch") != 0 && stat(value, &found) == 0 && S_ISREG(found.st_mode))
+    if (value && textual && !names_output(option) && !cli_is_batch_option(option) &&
+        stat(value, &found) == 0 && S_ISREG(found.st_mode))
       paths[count++] = value;
   }
   return count;
 }
 
-static rbf_status check_output(const cli_job *job, const char *path) {
-  if (!path)
-    return RBF_OK;
+int cli_option_outputs(const rbf_options *options, const char **paths) {
+  int count = 0;
+  for (int i = 0; i < rbf_option_count() && count < CLI_MOST_OUTPUTS - 1; i++)
+    if (names_output(rbf_option_at(i)) && rbf_options_text(options, rbf_option_at(i)->name))
+      paths[count++] = rbf_options_text(options, rbf_option_at(i)->name);
+  return count;
+}
+
+static rbf_status check_outputs(const cli_job *job, int count, const char *const *paths) {
   const char *named[rbf_option_count()];
-  CLI_TRY(rbf_check_output(job->context, path, cli_option_inputs(job->options, named), named));
-  return rbf_check_output(job->context, path, job->input_count, job->inputs);
+  int named_count = cli_option_inputs(job->options, named);
+  for (int i = 0; i < count; i++) {
+    CLI_TRY(rbf_check_output(job->context, paths[i], named_count, named));
+    CLI_TRY(rbf_check_output(job->context, paths[i], job->input_count, job->inputs));
+    for (int earlier = 0; earlier < i; earlier++)
+      if (batch_path_key(paths[earlier]) == batch_path_key(paths[i]))
+        return CLI_FAIL(job->context, RBF_BAD_ARGUMENT, "two outputs are both named %s", paths[i]);
+  }
+  return RBF_OK;
 }
 
 static rbf_status note_provenance(const cli_verb *verb, const cli_job *job) {
@@ -94,17 +104,23 @@ static rbf_status note_provenance(const cli_verb *verb, const cli_job *job) {
 
 rbf_status cli_run(const cli_verb *verb, cli_job *job) {
   double started = cli_now();
-  const char *preview = rbf_options_text(job->options, "preview");
-  CLI_TRY(check_output(job, job->output));
-  CLI_TRY(check_output(job, preview));
-  if (preview && job->output && strcmp(preview, job->output) == 0)
-    return CLI_FAIL(job->context, RBF_BAD_ARGUMENT, "-o and --preview both name %s", preview);
+  const char *outputs[CLI_MOST_OUTPUTS] = {job->output};
+  int count = job->output != NULL;
+  count += cli_option_outputs(job->options, outputs + count);
+  CLI_TRY(check_outputs(job, count, outputs));
   CLI_TRY(note_provenance(verb, job));
-  cli_watch_outputs(job->output, preview);
+  cli_watch_outputs(count, outputs);
   rbf_status status = verb->run(job);
-  cli_watch_outputs(NULL, NULL);
+  cli_watch_outputs(0, NULL);
   if (status == RBF_OK && verb->result != CLI_REPORTS && !rbf_record_find(job->report, "seconds"))
     rbf_record_put_real(job->report, "seconds", cli_now() - started);
   CLI_TRY(status);
   return rbf_record_check(job->context, job->report);
+}
+
+void cli_keep_freed_memory(void) {
+#ifdef M_MMAP_THRESHOLD
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
 }

@@ -45,7 +45,7 @@ static rbf_status run(rbf_context *context, int argc, char **argv, cli_command *
   else if (command->help)
     cli_print_help(command);
   else
-    CLI_TRY(run_once(context, command));
+    CLI_TRY(command->batch ? cli_run_batch(context, command) : run_once(context, command));
   if (fflush(stdout) != 0)
     return CLI_FAIL(context, RBF_BAD_FILE, "cannot write standard output: %s", strerror(errno));
   return RBF_OK;

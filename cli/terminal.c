@@ -13,7 +13,7 @@ enum { BAR_WIDTH = 24 };
 static const double first_draw_seconds = 0.3, redraw_seconds = 0.1;
 static const char erase_line[] = "\r\033[K";
 
-static _Atomic(char *) partial_files[2];
+static _Atomic(char *) partial_files[CLI_MOST_OUTPUTS];
 
 double cli_now(void) {
   struct timespec now;
@@ -24,7 +24,7 @@ double cli_now(void) {
 /* Stops at once, also in the middle of a factorisation, and dies of the signal so that a calling
  * script stops too. */
 static void stop(int number) {
-  for (int i = 0; i < 2; i++) {
+  for (int i = 0; i < CLI_MOST_OUTPUTS; i++) {
     char *path = partial_files[i];
     if (path)
       unlink(path);
@@ -33,19 +33,23 @@ static void stop(int number) {
   raise(number);
 }
 
-void cli_catch_signals(void) {
-  signal(SIGINT, stop);
-  signal(SIGTERM, stop);
-  if (signal(SIGHUP, stop) == SIG_IGN)
+void cli_handle_signals(void (*handler)(int)) {
+  signal(SIGINT, handler);
+  signal(SIGTERM, handler);
+  /* nohup must keep its effect. */
+  if (signal(SIGHUP, handler) == SIG_IGN)
     signal(SIGHUP, SIG_IGN);
+}
+
+void cli_catch_signals(void) {
+  cli_handle_signals(stop);
   /* A file size limit then fails the write, as a full disk does. */
   signal(SIGXFSZ, SIG_IGN);
 }
 
-void cli_watch_outputs(const char *output, const char *preview) {
-  const char *paths[] = {output, preview};
-  for (int i = 0; i < 2; i++)
-    free(atomic_exchange(&partial_files[i], paths[i] ? rbf_partial_path(paths[i]) : NULL));
+void cli_watch_outputs(int count, const char *const *paths) {
+  for (int i = 0; i < CLI_MOST_OUTPUTS; i++)
+    free(atomic_exchange(&partial_files[i], i < count ? rbf_partial_path(paths[i]) : NULL));
 }
 
 static void draw(const char *stage, double fraction, double elapsed) {

@@ -45,9 +45,7 @@ typedef struct {
   } while (0)
 
 /* Sets the context's message and yields the status. */
-void cli_set_message(rbf_context *context, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-#define CLI_FAIL(context, status, ...) (cli_set_message(context, __VA_ARGS__), (status))
+#define CLI_FAIL(context, status, ...) (rbf_set_message(context, __VA_ARGS__), (status))
 #define CLI_OUT_OF_MEMORY(context) CLI_FAIL(context, RBF_NO_MEMORY, "out of memory")
 
 /* One line an entry, with long lists cut short; not the notices. */

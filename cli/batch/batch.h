@@ -1,0 +1,96 @@
+/* One verb over many files. The parent plans and schedules; worker processes run the jobs, so that
+ * a crash costs one job. */
+#ifndef RBF_CLI_BATCH_BATCH_H
+#define RBF_CLI_BATCH_BATCH_H
+
+#include "cli/command.h"
+
+typedef unsigned __int128 batch_hash;
+
+/* Start from 0. */
+batch_hash batch_mix(batch_hash hash, const void *bytes, size_t size);
+/* The same for every spelling of a path, whether or not its file exists. */
+batch_hash batch_path_key(const char *path);
+
+typedef struct {
+  char **items;
+  int count, capacity;
+} batch_texts;
+
+/* Takes over `text`; NULL counts as a failed allocation. */
+rbf_status batch_add_text(rbf_context *context, batch_texts *texts, char *text);
+void batch_clear_texts(batch_texts *texts);
+
+/* What is kept for each of many jobs. Its names are worked out when they are needed. */
+typedef struct {
+  int first, count; /* its own inputs, among the plan's files */
+  int tile;         /* from 1, or 0 */
+  double bytes;
+} batch_entry;
+
+typedef struct {
+  const cli_command *command;
+  batch_texts files;
+  const char *before, *after; /* an input that every job has, such as eval's model; or NULL */
+  batch_entry *entries;       /* this shard's, the largest first */
+  int count, tiles;
+  int shard, shards; /* the first is 0 */
+  int cores;
+} batch_plan;
+
+/* Fills a plan that has only its command, and refuses one whose outputs clash. */
+rbf_status batch_make_plan(rbf_context *context, batch_plan *plan);
+void batch_clear_plan(batch_plan *plan);
+
+/* Sets the plan's shard, shards and cores. */
+rbf_status batch_find_shard(rbf_context *context, batch_plan *plan);
+
+typedef struct {
+  const cli_verb *verb;
+  const char *subject; /* the file that messages call it by */
+  rbf_options *options;
+  batch_texts inputs;
+  batch_texts outputs; /* that of -o, then previews and the like; none if the verb only reports */
+  bool has_output;
+} batch_job;
+
+/* Both fill a zeroed job, which is to be cleared even after a failure. */
+rbf_status batch_open_job(rbf_context *context, const batch_plan *plan, batch_entry entry,
+                          batch_job *job);
+rbf_status batch_open_join(rbf_context *context, const batch_plan *plan, batch_job *job);
+void batch_clear_job(batch_job *job);
+
+/* Whether the outputs are whole, and were made by this version from these options and inputs. */
+bool batch_is_current(const batch_job *job);
+/* Whether a batch made the first output with this verb from inputs of these names. */
+bool batch_made_before(const batch_job *job);
+
+typedef enum { BATCH_DONE, BATCH_SKIPPED, BATCH_FAILED, BATCH_OUTCOMES } batch_outcome;
+
+typedef struct {
+  batch_outcome outcome;
+  rbf_status status;
+  double peak_bytes;
+  char *line;    /* of the JSON report */
+  char *message; /* the failure, or the first notice, or "" */
+} batch_result;
+
+/* Runs the job unless it is current. Both texts of the result are NULL if memory ran out. */
+batch_result batch_run_job(rbf_context *context, const batch_job *job, bool force);
+/* The result of a job that ended with `status` and the context's message. */
+batch_result batch_conclude(const rbf_context *context, const batch_job *job, rbf_status status,
+                            bool skipped, const rbf_record *report);
+
+rbf_status batch_make_folders(rbf_context *context, const char *file);
+/* Removes the partial files that killed runs of these jobs left. */
+rbf_status batch_clear_leftovers(rbf_context *context, const batch_plan *plan,
+                                 const batch_entry *entries, int count);
+
+/* Takes each job's result, and frees its texts. NULL marks time passing. */
+typedef rbf_status (*batch_listener)(void *user, const batch_entry *entry, batch_result *result);
+
+/* Returns RBF_CANCELLED after a signal, whose number is then *signal_number. */
+rbf_status batch_run_workers(rbf_context *context, const batch_plan *plan, batch_listener listen,
+                             void *user, int *signal_number);
+
+#endif
