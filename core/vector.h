@@ -45,6 +45,15 @@ RBF_INLINE vec vec_gather(const double *from, int64_t stride, int64_t count) {
   return x;
 }
 
+/* Adds lane i to to[i * stride], for the lanes below `count`. */
+RBF_INLINE void vec_add_to(double *to, int64_t stride, int64_t count, vec sums) {
+  if (stride == 1 && count >= RBF_LANES)
+    vec_store(to, vec_load(to) + sums);
+  else
+    for (int lane = 0; lane < RBF_MIN(count, RBF_LANES); lane++)
+      to[lane * stride] += sums[lane];
+}
+
 RBF_INLINE double vec_sum(vec x) {
 #if RBF_LANES == 8
   return _mm512_reduce_add_pd(x);

@@ -1,6 +1,5 @@
 #include "interp/expansion.h"
 
-#include "interp/contents.h"
 #include "interp/space/tree.h"
 #include "interp/sum/direct.h"
 #include "solvers/panel.h"
@@ -129,25 +128,4 @@ rbf_status rbf_expansion_evaluate(rbf_context *context, const rbf_expansion *exp
   if (count <= per_task)
     return evaluate_part(context, &j, 0);
   return rbf_parallel_for(context, "evaluating", rbf_ceil_div(count, per_task), evaluate_part, &j);
-}
-
-void rbf_expansion_store(const rbf_expansion *e, rbf_record *contents) {
-  rbf_kernel_store(&e->kernel, contents);
-  rbf_polynomial_store(&e->polynomial, contents);
-  rbf_put_reals(contents, "centers", e->count, e->polynomial.dims, e->centers);
-  rbf_put_reals(contents, "weights", e->outputs, e->count, e->weights);
-  rbf_put_reals(contents, "coefficients", e->outputs, e->polynomial.terms, e->coefficients);
-}
-
-rbf_status rbf_expansion_load(rbf_context *context, rbf_pool *pool, const rbf_record *contents,
-                              int dims, int outputs, rbf_expansion *e) {
-  *e = (rbf_expansion){.count = rbf_rows_of(contents, "centers"), .outputs = outputs};
-  if (e->count < 1 || e->count > RBF_MAX_POINTS)
-    return RBF_DAMAGED(context, "centers", "is missing or empty");
-  RBF_TRY(rbf_kernel_load(context, contents, &e->kernel));
-  RBF_TRY(rbf_polynomial_load(context, pool, contents, dims, &e->polynomial));
-  RBF_TRY(rbf_get_reals(context, contents, "centers", e->count, dims, &e->centers));
-  RBF_TRY(rbf_get_reals(context, contents, "weights", outputs, e->count, &e->weights));
-  return rbf_get_reals(context, contents, "coefficients", outputs, e->polynomial.terms,
-                       &e->coefficients);
 }

@@ -20,9 +20,4 @@ rbf_status rbf_expansion_evaluate(rbf_context *context, const rbf_expansion *exp
                                   int64_t count, const double *queries, double *values,
                                   double *gradients);
 
-/* As the kernel's and polynomial's entries, "centers", "weights" and "coefficients". */
-void rbf_expansion_store(const rbf_expansion *expansion, rbf_record *contents);
-rbf_status rbf_expansion_load(rbf_context *context, rbf_pool *pool, const rbf_record *contents,
-                              int dims, int outputs, rbf_expansion *expansion);
-
 #endif

@@ -1,17 +1,102 @@
-/* A model that is one expansion. */
-#include "interp/expansion.h"
+/* A model that is one expansion. Large batches of queries go through the multipole method. */
+#include "interp/contents.h"
+#include "interp/methods/methods.h"
 #include "interp/model.h"
+#include "interp/space/tree.h"
+#include "interp/sum/multipole.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Larger models were fitted with multipole sums, which proved those accurate on them. */
+enum { MOST_UNPROVEN_CENTERS = 40000, SPOT_CHECKS = 16 };
+
+typedef struct {
+  rbf_expansion expansion;
+  const double *errors; /* [outputs]: what a sum may be out by; NULL if it must be direct */
+  double digits;
+} global;
 
 static rbf_status open_global(rbf_context *context, rbf_model *model) {
-  rbf_expansion *expansion = model->state = RBF_TAKE(&model->pool, 1, rbf_expansion);
+  global *g = model->state = RBF_ZEROS(&model->pool, 1, global);
   RBF_TRY(rbf_pool_check(context, &model->pool));
-  return rbf_expansion_load(context, &model->pool, model->contents,
-                            rbf_frame_inner_dims(&model->frame), model->outputs, expansion);
+  const rbf_expansion *e = &g->expansion;
+  int dims = rbf_frame_inner_dims(&model->frame);
+  rbf_equations basis;
+  const double *weights = NULL, *coefficients = NULL;
+  RBF_TRY(rbf_basis_load(context, &model->pool, model->contents, dims, &basis));
+  RBF_TRY(
+      rbf_get_reals(context, model->contents, "weights", model->outputs, basis.count, &weights));
+  RBF_TRY(rbf_get_reals(context, model->contents, "coefficients", model->outputs,
+                        basis.polynomial.terms, &coefficients));
+  g->expansion = rbf_expansion_of(&basis, model->outputs, weights, coefficients);
+  if (!rbf_record_find(model->contents, "sum_errors") || !rbf_skeleton_suits(&e->kernel, dims))
+    return RBF_OK;
+  RBF_TRY(rbf_get_reals(context, model->contents, "sum_errors", 1, e->outputs, &g->errors));
+  for (int64_t output = 0; output < e->outputs; output++) {
+    double square = 0;
+    for (int64_t i = output * e->count; i < (output + 1) * e->count; i++)
+      square += e->weights[i] * e->weights[i];
+    g->digits = fmax(g->digits, log10(sqrt(square) / g->errors[output]) - 2);
+  }
+  return RBF_OK;
+}
+
+static rbf_status evaluate_fast(rbf_context *context, const global *g, int64_t count,
+                                const double *queries, double *values, double *gradients) {
+  const rbf_expansion *e = &g->expansion;
+  int dims = e->polynomial.dims;
+  RBF_SCOPED_POOL(pool);
+  rbf_multipole *plan = RBF_TAKE(&pool, 1, rbf_multipole);
+  RBF_TRY(rbf_pool_check(context, &pool));
+  /* Differentiating a series costs it about two digits. */
+  double margin = gradients ? 100 : 1;
+  RBF_TRY(rbf_multipole_plan(context, &pool, &e->kernel, dims, g->digits + log10(margin), e->count,
+                             e->centers, count, queries, gradients, plan));
+  for (int64_t output = 0; output < e->outputs; output++) {
+    RBF_TRY(rbf_progress(context, "evaluating", (double)output / (double)e->outputs));
+    RBF_TRY(rbf_multipole_apply(context, plan, e->weights + output * e->count,
+                                g->errors[output] / margin, e->outputs, values + output,
+                                gradients ? gradients + output * dims : NULL));
+  }
+  rbf_polynomial_add(&e->polynomial, e->outputs, e->coefficients, count, queries, values,
+                     gradients);
+  return RBF_OK;
+}
+
+static rbf_status spot_check(rbf_context *context, const global *g, int64_t count,
+                             const double *queries, const double *values, bool *agrees) {
+  int64_t dims = g->expansion.polynomial.dims, outputs = g->expansion.outputs;
+  RBF_SCOPED_POOL(pool);
+  double points[3 * SPOT_CHECKS], *direct = RBF_TAKE(&pool, SPOT_CHECKS * outputs, double);
+  RBF_TRY(rbf_pool_check(context, &pool));
+  for (int64_t k = 0; k < SPOT_CHECKS; k++)
+    memcpy(points + k * dims, queries + k * count / SPOT_CHECKS * dims, dims * sizeof *points);
+  RBF_TRY(rbf_expansion_evaluate(context, &g->expansion, SPOT_CHECKS, points, direct, NULL));
+  for (int64_t k = 0; k < SPOT_CHECKS; k++)
+    for (int64_t output = 0; output < outputs; output++)
+      *agrees &= fabs(values[k * count / SPOT_CHECKS * outputs + output] -
+                      direct[k * outputs + output]) <= 30 * g->errors[output];
+  return RBF_OK;
 }
 
 static rbf_status evaluate_global(rbf_context *context, const void *state, int64_t count,
                                   const double *queries, double *values, double *gradients) {
-  return rbf_expansion_evaluate(context, state, count, queries, values, gradients);
+  const global *g = state;
+  const rbf_expansion *e = &g->expansion;
+  int dims = e->polynomial.dims;
+  double outputs = (double)e->outputs;
+  double direct = (double)count * (double)e->count * (gradients ? outputs : 1 + outputs / 14);
+  if (g->errors && direct > rbf_multipole_setup_cost(dims) +
+                                outputs * rbf_multipole_sum_cost(dims, e->count, count)) {
+    bool agrees = true;
+    RBF_TRY(evaluate_fast(context, g, count, queries, values, gradients));
+    if (e->count <= MOST_UNPROVEN_CENTERS)
+      RBF_TRY(spot_check(context, g, count, queries, values, &agrees));
+    if (agrees)
+      return RBF_OK;
+  }
+  return rbf_expansion_evaluate(context, e, count, queries, values, gradients);
 }
 
 const rbf_model_kind rbf_kind_global = {open_global, evaluate_global};

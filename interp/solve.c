@@ -3,6 +3,7 @@
 #include "interp/contents.h"
 #include "interp/methods/methods.h"
 #include "interp/space/repeats.h"
+#include "interp/sum/skeleton.h"
 #include "interp/swing.h"
 
 #include <float.h>
@@ -13,6 +14,9 @@ typedef enum { AUTO, DENSE, FAST, LOCAL, LEAST_SQUARES, NEIGHBORS } method;
 
 static const char *const method_names[] = {"auto",  "dense",         "fast",
                                            "local", "least_squares", "neighbors"};
+
+/* In kernel evaluations, of which a core does some two billion a second. */
+static const double quick_cost = 1e8, bearable_cost = 1.2e11;
 
 /* Below this height, in metres, the globe's curve across a survey is lost in rounding. */
 static const double globe_resolution = 0.01;
@@ -123,6 +127,8 @@ static rbf_status judge(rbf_context *context, const fitting *f, method how,
   }
   rbf_kernel_traits traits = rbf_kernel_describe(&f->recipe->kernel);
   rbf_record_put_text(report, "method", method_names[how]);
+  if (how == NEIGHBORS)
+    return RBF_OK;
   if (outcome->iterations)
     rbf_record_put_integer(report, "iterations", outcome->iterations);
   rbf_record_put_real(report, "max_residual", largest);
@@ -151,6 +157,28 @@ static rbf_status judge(rbf_context *context, const fitting *f, method how,
   return RBF_OK;
 }
 
+static rbf_status run_method(rbf_context *context, const fitting *f, method how,
+                             rbf_record *contents, rbf_outcome *outcome) {
+  switch (how) {
+  case FAST:
+    return rbf_solve_fast(context, &f->problem, contents, outcome);
+  case LOCAL:
+    return rbf_solve_local(context, &f->problem, contents, outcome);
+  case LEAST_SQUARES:
+    return rbf_solve_least_squares(context, &f->problem, contents, outcome);
+  case NEIGHBORS:
+    rbf_record_put_text(contents, "kind", "neighbors");
+    rbf_record_put_integer(
+        contents, "neighbors",
+        RBF_MIN((int64_t)f->options->neighbors.number, f->problem.equations.count));
+    rbf_record_put_integer(contents, "strict", (int64_t)f->options->strict.number);
+    rbf_basis_store(&f->problem.equations, contents);
+    return RBF_OK;
+  default:
+    return rbf_solve_dense(context, &f->problem, contents, outcome);
+  }
+}
+
 static rbf_status fill_records(rbf_context *context, const fitting *f, method how,
                                rbf_record *contents, rbf_record *report) {
   const rbf_problem *problem = &f->problem;
@@ -159,15 +187,12 @@ static rbf_status fill_records(rbf_context *context, const fitting *f, method ho
   rbf_outcome outcome = {.residuals = RBF_ZEROS(&pool, problem->outputs, double)};
   RBF_TRY(rbf_pool_check(context, &pool));
   RBF_TRY(complete_columns(context, f, how));
-  RBF_TRY(how == LEAST_SQUARES ? rbf_solve_least_squares(context, problem, contents, &outcome)
-                               : rbf_solve_dense(context, problem, contents, &outcome));
+  RBF_TRY(run_method(context, f, how, contents, &outcome));
   rbf_frame_store(&f->samples->frame, contents);
   rbf_put_description(contents, f->points);
   rbf_put_reals(contents, "bounds", 2, f->samples->frame.dims, f->samples->bounds);
   if (how != LEAST_SQUARES)
     rbf_put_reals(contents, "values", problem->outputs, e->count, problem->values);
-  if (how != LEAST_SQUARES && e->smoothing)
-    rbf_put_reals(contents, "smoothing", 1, e->count, e->smoothing);
   rbf_record_put_integer(report, "points", e->count);
   rbf_record_put_integer(report, "merged", f->samples->merged);
   rbf_record_put_integer(report, "missing", f->samples->missing);
@@ -227,10 +252,53 @@ static rbf_status refuse_degenerate(rbf_context *context, const rbf_problem *pro
   return RBF_OK;
 }
 
-static rbf_status solve_problem(rbf_context *context, const fitting *f, rbf_model **model) {
+static bool fits_in_memory(rbf_context *context, double bytes) {
+  return rbf_require_memory(context, bytes, "") == RBF_OK;
+}
+
+/* The methods to try, in order, ended by AUTO. */
+static void plan_methods(rbf_context *context, const fitting *f, method *plan) {
+  const rbf_problem *problem = &f->problem;
+  bool strict = f->options->strict.number;
   if (rbf_kernel_describe(&f->recipe->kernel).matrix == RBF_LOW_RANK)
-    return attempt(context, f, LEAST_SQUARES, model);
-  return attempt(context, f, DENSE, model);
+    *plan = LEAST_SQUARES;
+  else
+    *plan = f->options->neighbors.text ? NEIGHBORS : (method)f->options->method.number;
+  if (*plan != AUTO)
+    return;
+  double dense = rbf_dense_cost(problem), fast = rbf_fast_cost(problem);
+  /* Patches match the global fit on held-out data, so where no one asked for that very function
+   * they take over as soon as it is no longer quick. */
+  double patience = strict ? INFINITY : f->recipe->kernel_is_open ? quick_cost : bearable_cost;
+  if (problem->tree->dims > 3)
+    patience = fmax(patience, bearable_cost / 10);
+  bool multipole = rbf_skeleton_suits(&problem->equations.kernel, problem->tree->dims);
+  if (fast < dense && (fast <= patience || (multipole && !f->recipe->kernel_is_open)) &&
+      fits_in_memory(context, rbf_fast_bytes(problem)))
+    *plan++ = FAST;
+  if (strict || (dense <= patience && fits_in_memory(context, rbf_dense_bytes(problem))))
+    *plan++ = DENSE;
+  if (!strict)
+    *plan = LOCAL;
+}
+
+static rbf_status solve_problem(rbf_context *context, const fitting *f, rbf_model **model) {
+  method plan[4] = {AUTO};
+  plan_methods(context, f, plan);
+  const method *how = plan;
+  rbf_status status = attempt(context, f, *how, model);
+  while (how[1] != AUTO && (status == RBF_INACCURATE || status == RBF_NO_MEMORY))
+    status = attempt(context, f, *++how, model);
+  bool automatic = f->options->method.number == AUTO;
+  if (status == RBF_NO_MEMORY && !automatic && *how != LOCAL)
+    rbf_set_message(context, "%s; leave out --method", context->message);
+  if (status == RBF_OK && *how == LOCAL && automatic && !f->recipe->kernel_is_open)
+    rbf_record_append((*model)->report, "notices",
+                      "one global fit %s, so this is a blend of local fits: close to that "
+                      "function, but not the same",
+                      how == plan ? "would take too long or too much memory"
+                                  : "cannot reach the tolerance");
+  return status;
 }
 
 rbf_status rbf_solve(rbf_context *context, const rbf_points *points, rbf_samples *samples,
@@ -243,7 +311,13 @@ rbf_status rbf_solve(rbf_context *context, const rbf_points *points, rbf_samples
                samples,
                recipe,
                options,
-               {.tree = &samples->tree, outputs, samples->values, allowed},
+               {.tree = &samples->tree,
+                outputs,
+                samples->values,
+                allowed,
+                options->tolerance.number,
+                strict && !options->tolerance.text ? 1e-4 : 1,
+                samples->spacing},
                RBF_TAKE(&pool, outputs, double)};
   RBF_TRY(rbf_pool_check(context, &pool));
   for (int64_t output = 0; output < outputs; output++) {
@@ -254,7 +328,7 @@ rbf_status rbf_solve(rbf_context *context, const rbf_points *points, rbf_samples
                            16 * DBL_EPSILON * fmax(fabs(range.low), fabs(range.high)));
   }
   RBF_TRY(rbf_pose(context, &pool, samples, recipe, strict, &f.problem.equations));
-  if (strict)
+  if (strict && !options->neighbors.text)
     RBF_TRY(refuse_degenerate(context, &f.problem));
   RBF_TRY(solve_problem(context, &f, model));
   rbf_status status = strict ? RBF_OK : rbf_check_swing(context, samples, *model);

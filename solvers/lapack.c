@@ -1,8 +1,8 @@
 #include "solvers/lapack.h"
 
 #include <lapacke.h>
+#include <math.h>
 #include <omp.h>
-#include <stdio.h>
 #include <string.h>
 
 /* Singular values below this share of the largest are rounding error. */
@@ -61,6 +61,29 @@ rbf_status rbf_symmetric_eigen(rbf_context *context, int order, double *matrix, 
   int threads = limit_threads(context, order);
   lapack_int info = LAPACKE_dsyev(LAPACK_COL_MAJOR, 'V', 'L', order, matrix, order, values);
   omp_set_num_threads(threads);
+  return check(context, info);
+}
+
+rbf_status rbf_select_columns(rbf_context *context, int rows, int columns, double *matrix, int most,
+                              int *rank, int32_t *order, double *sizes, double *upper) {
+  memset(order, 0, columns * sizeof *order);
+  int threads = limit_threads(context, columns);
+  lapack_int info = LAPACKE_dgeqp3(LAPACK_COL_MAJOR, rows, columns, matrix, rows, order, sizes);
+  *rank = 0;
+  for (int64_t row = 0; info == 0 && row < RBF_MIN(most, RBF_MIN(rows, columns)); row++) {
+    double pivot = matrix[row * rows + row];
+    sizes[row] = fabs(pivot);
+    if (!(sizes[row] > 1e-18 * sizes[0]))
+      break;
+    for (int64_t column = 0; column < columns; column++)
+      upper[row * columns + column] = column < row ? 0 : (matrix[column * rows + row] /= pivot);
+    ++*rank;
+  }
+  if (info == 0)
+    info = LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'U', *rank, matrix, rows);
+  omp_set_num_threads(threads);
+  for (int column = 0; column < columns; column++)
+    order[column]--;
   return check(context, info);
 }
 

@@ -2,27 +2,15 @@
 #include "interp/methods/methods.h"
 #include "solvers/cholesky.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { MOST_REFINEMENTS = 3 };
 
-rbf_expansion rbf_expansion_of(const rbf_equations *e, int64_t outputs, const double *weights,
-                               const double *coefficients) {
-  return (rbf_expansion){e->kernel, e->polynomial, e->count,    outputs,
-                         e->coords, weights,       coefficients};
-}
-
-void rbf_store_global(const rbf_problem *problem, const double *weights, const double *coefficients,
-                      rbf_record *contents, rbf_outcome *outcome) {
-  const rbf_equations *e = &problem->equations;
-  rbf_expansion expansion = rbf_expansion_of(e, problem->outputs, weights, coefficients);
-  rbf_record_put_text(contents, "kind", "global");
-  rbf_expansion_store(&expansion, contents);
-  for (int64_t i = 0; e->smoothing && i < problem->outputs * e->count; i++)
-    rbf_note_misfit(outcome, e->smoothing[i % e->count] * weights[i]);
+double rbf_dense_cost(const rbf_problem *problem) {
+  double count = (double)problem->equations.count;
+  bool definite = rbf_kernel_describe(&problem->equations.kernel).matrix == RBF_DEFINITE;
+  return count * count * (count * (definite ? 0.013 : 0.03) + 2 + 0.15 * (double)problem->outputs);
 }
 
 double rbf_dense_bytes(const rbf_problem *problem) {
@@ -123,10 +111,7 @@ static rbf_status measure(rbf_context *context, const rbf_problem *problem,
 rbf_status rbf_solve_dense(rbf_context *context, const rbf_problem *problem, rbf_record *contents,
                            rbf_outcome *outcome) {
   const rbf_equations *e = &problem->equations;
-  char job[64];
-  snprintf(job, sizeof job, "a dense fit of %" PRId64 " points", e->count);
-  if (rbf_require_memory(context, rbf_dense_bytes(problem), job) != RBF_OK)
-    return RBF_FAIL(context, RBF_NO_MEMORY, "%s; use --method auto", context->message);
+  RBF_TRY(rbf_require_room(context, "dense", problem, rbf_dense_bytes(problem)));
   RBF_SCOPED_POOL(pool);
   rbf_system system;
   RBF_TRY(rbf_system_factor(context, &pool, e, &system));

@@ -88,15 +88,14 @@ rbf_status rbf_solve_least_squares(rbf_context *context, const rbf_problem *prob
   RBF_TRY(rbf_pool_check(context, &pool));
   double *coefficients = weights + outputs * count;
   spread_centers(e, count, scratch, centers);
-  rbf_expansion expansion = {e->kernel, e->polynomial, count,       outputs,
-                             centers,   weights,       coefficients};
+  rbf_equations basis = {e->kernel, e->polynomial, count, .coords = centers};
+  rbf_expansion expansion = rbf_expansion_of(&basis, outputs, weights, coefficients);
   RBF_TRY(rbf_least_squares(context, e->count, unknowns, outputs, write_rows,
                             &(design){problem, &expansion, scratch}, solution));
   for (int64_t output = 0; output < outputs; output++, solution += unknowns) {
     memcpy(weights + output * count, solution, count * sizeof *weights);
     memcpy(coefficients + output * terms, solution + count, terms * sizeof *weights);
   }
-  rbf_record_put_text(contents, "kind", "global");
-  rbf_expansion_store(&expansion, contents);
+  rbf_store_expansion(&basis, outputs, weights, coefficients, contents);
   return measure(context, problem, &expansion, scratch, outcome);
 }

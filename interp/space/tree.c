@@ -25,8 +25,7 @@ void rbf_bounding_box(int dims, int64_t count, const double *coords, double *box
   RBF_WITH_CONSTANT_DIMS(d, dims, bound(d, count, coords, box));
 }
 
-/* Moves the points below `cut` to the front. It always swaps, as a branch would be unpredictable.
- */
+/* It always swaps, as a branch would be unpredictable. */
 RBF_INLINE int32_t partition(int dims, int32_t count, double *coords, int32_t *source, int axis,
                              double cut) {
   int64_t below = 0;
@@ -43,6 +42,11 @@ RBF_INLINE int32_t partition(int dims, int32_t count, double *coords, int32_t *s
     below += moves;
   }
   return (int32_t)below;
+}
+
+int32_t rbf_partition(int dims, int32_t count, double *coords, int32_t *labels, int axis,
+                      double cut) {
+  RBF_WITH_CONSTANT_DIMS(d, dims, return partition(d, count, coords, labels, axis, cut));
 }
 
 typedef struct {
@@ -81,8 +85,7 @@ static void grow(builder *build, node_run *run, int32_t index, int depth) {
   double cut = 0.5 * box[axis] + 0.5 * box[dims + axis];
   int32_t below = 0;
   if (depth < GEOMETRIC_DEPTH)
-    RBF_WITH_CONSTANT_DIMS(
-        d, dims, below = partition(d, node->count, coords, tree->source + node->first, axis, cut));
+    below = rbf_partition(dims, node->count, coords, tree->source + node->first, axis, cut);
   if (below == 0 || below == node->count)
     below = node->count / 2;
   int32_t left = node->left = (int32_t)run->next;

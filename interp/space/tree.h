@@ -66,6 +66,11 @@ static inline double rbf_square_gap(int dims, const double *box, const double *l
 /* The bounding box [2][dims] of count > 0 points. */
 void rbf_bounding_box(int dims, int64_t count, const double *coords, double *box);
 
+/* Moves the points whose coordinate on `axis` is below `cut` to the front, with their `labels`.
+ * Returns how many there are. */
+int32_t rbf_partition(int dims, int32_t count, double *coords, int32_t *labels, int axis,
+                      double cut);
+
 /* Runs `call` with `dims` a constant in the common cases, so that inlined loops over axes unroll.
  */
 #define RBF_WITH_CONSTANT_DIMS(dims, given, call)                                                  \

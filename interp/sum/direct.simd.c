@@ -33,14 +33,6 @@ RBF_INLINE void load_lanes(int dims, const job *j, int64_t first, vec *lanes) {
     lanes[axis] = vec_gather(j->targets + first * dims + axis, dims, j->count - first);
 }
 
-RBF_INLINE void add_lanes(double *to, int64_t stride, int64_t count, vec sums) {
-  if (stride == 1 && count >= RBF_LANES)
-    vec_store(to, vec_load(to) + sums);
-  else
-    for (int lane = 0; lane < RBF_MIN(count, RBF_LANES); lane++)
-      to[lane * stride] += sums[lane];
-}
-
 RBF_INLINE void sum(rbf_kernel_id id, int dims, const job *j, vec *lanes) {
   for (int64_t first = 0; first < j->count; first += RBF_LANES) {
     load_lanes(dims, j, first, lanes);
@@ -58,7 +50,7 @@ RBF_INLINE void sum(rbf_kernel_id id, int dims, const job *j, vec *lanes) {
       for (; i < s->count; i++)
         total += kernel_between(id, dims, j, lanes, s->coords + i * dims).value * s->weights[i];
     }
-    add_lanes(j->values + first, 1, j->count - first, total);
+    vec_add_to(j->values + first, 1, j->count - first, total);
   }
 }
 
@@ -77,10 +69,10 @@ RBF_INLINE void gradient_sum(rbf_kernel_id id, int dims, const job *j, vec *lane
         for (int axis = 0; axis < dims; axis++)
           slopes[axis] += radial.slope * s->weights[i] * (lanes[axis] - point[axis]);
       }
-    add_lanes(j->values + first, 1, j->count - first, total);
+    vec_add_to(j->values + first, 1, j->count - first, total);
     for (int axis = 0; axis < dims; axis++)
-      add_lanes(j->gradients + first * dims + axis, dims, j->count - first,
-                2 * j->scale * slopes[axis]);
+      vec_add_to(j->gradients + first * dims + axis, dims, j->count - first,
+                 2 * j->scale * slopes[axis]);
   }
 }
 
