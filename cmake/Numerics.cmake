@@ -32,9 +32,11 @@ target_include_directories(rbfkit PUBLIC
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(rbfkit SYSTEM PRIVATE
   ${RBFKIT_CBLAS_INCLUDE} ${RBFKIT_LAPACKE_INCLUDE} ${RBFKIT_GSL_INCLUDE})
-# OpenBLAS comes first, so that it and not GSL's reference CBLAS answers cblas_* calls.
+# OpenBLAS comes first, so that it and not GSL's reference CBLAS answers cblas_* calls. It is kept
+# even if only LAPACKE calls it, which would otherwise load whichever build the system prefers.
 target_link_libraries(rbfkit PRIVATE
-  ${RBFKIT_BLAS} ${RBFKIT_LAPACKE} ${RBFKIT_GSL} OpenMP::OpenMP_C Threads::Threads m)
+  -Wl,--push-state,--no-as-needed ${RBFKIT_BLAS} -Wl,--pop-state
+  ${RBFKIT_LAPACKE} ${RBFKIT_GSL} OpenMP::OpenMP_C Threads::Threads m)
 
 # Each *.simd.c file is compiled once for each instruction set; see core/simd.h.
 set(instruction_sets portable)

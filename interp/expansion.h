@@ -20,4 +20,8 @@ rbf_status rbf_expansion_evaluate(rbf_context *context, const rbf_expansion *exp
                                   int64_t count, const double *queries, double *values,
                                   double *gradients);
 
+/* From the contents of a model of the kind "global". */
+rbf_status rbf_expansion_load(rbf_context *context, rbf_pool *pool, const rbf_record *contents,
+                              int dims, int outputs, rbf_expansion *expansion);
+
 #endif

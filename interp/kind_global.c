@@ -17,19 +17,25 @@ typedef struct {
   double digits;
 } global;
 
+rbf_status rbf_expansion_load(rbf_context *context, rbf_pool *pool, const rbf_record *contents,
+                              int dims, int outputs, rbf_expansion *expansion) {
+  rbf_equations basis;
+  const double *weights = NULL, *coefficients = NULL;
+  RBF_TRY(rbf_basis_load(context, pool, contents, dims, &basis));
+  RBF_TRY(rbf_get_reals(context, contents, "weights", outputs, basis.count, &weights));
+  RBF_TRY(rbf_get_reals(context, contents, "coefficients", outputs, basis.polynomial.terms,
+                        &coefficients));
+  *expansion = rbf_expansion_of(&basis, outputs, weights, coefficients);
+  return RBF_OK;
+}
+
 static rbf_status open_global(rbf_context *context, rbf_model *model) {
   global *g = model->state = RBF_ZEROS(&model->pool, 1, global);
   RBF_TRY(rbf_pool_check(context, &model->pool));
   const rbf_expansion *e = &g->expansion;
   int dims = rbf_frame_inner_dims(&model->frame);
-  rbf_equations basis;
-  const double *weights = NULL, *coefficients = NULL;
-  RBF_TRY(rbf_basis_load(context, &model->pool, model->contents, dims, &basis));
-  RBF_TRY(
-      rbf_get_reals(context, model->contents, "weights", model->outputs, basis.count, &weights));
-  RBF_TRY(rbf_get_reals(context, model->contents, "coefficients", model->outputs,
-                        basis.polynomial.terms, &coefficients));
-  g->expansion = rbf_expansion_of(&basis, model->outputs, weights, coefficients);
+  RBF_TRY(rbf_expansion_load(context, &model->pool, model->contents, dims, model->outputs,
+                             &g->expansion));
   if (!rbf_record_find(model->contents, "sum_errors") || !rbf_skeleton_suits(&e->kernel, dims))
     return RBF_OK;
   RBF_TRY(rbf_get_reals(context, model->contents, "sum_errors", 1, e->outputs, &g->errors));

@@ -1,0 +1,93 @@
+/* Times rbf_fit and rbf_evaluate through the C API, and prints one JSON object.
+ *
+ *   bench_fit DATA DIMS QUERIES|- REPEATS [OPTION VALUE]...
+ *
+ * DATA holds native doubles: all the coordinates, then one value a point. QUERIES holds
+ * coordinates, and their values go to QUERIES.out. Times are the best of the repeats. */
+#include <rbfkit.h>
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static void require(bool condition, const char *cause) {
+  if (!condition) {
+    fprintf(stderr, "%s\n", cause);
+    exit(1);
+  }
+}
+
+static double *read_doubles(const char *path, int64_t *count) {
+  FILE *file = fopen(path, "rb");
+  require(file && fseek(file, 0, SEEK_END) == 0, path);
+  *count = ftell(file) / (int64_t)sizeof(double);
+  rewind(file);
+  double *numbers = malloc((*count + 1) * sizeof *numbers);
+  require(numbers && (int64_t)fread(numbers, sizeof *numbers, *count, file) == *count, path);
+  fclose(file);
+  return numbers;
+}
+
+static double time_evaluation(rbf_context *context, const rbf_model *model, const char *path,
+                              long repeats) {
+  int64_t count;
+  double *queries = read_doubles(path, &count), best = INFINITY;
+  count /= rbf_model_dims(model);
+  double *values = malloc((count + 1) * sizeof *values);
+  for (long repeat = 0; repeat < repeats; repeat++) {
+    double start = now();
+    require(rbf_evaluate(context, model, count, queries, values, NULL) == RBF_OK,
+            rbf_context_message(context));
+    best = fmin(best, now() - start);
+  }
+  char output[4096];
+  snprintf(output, sizeof output, "%s.out", path);
+  FILE *file = fopen(output, "wb");
+  require(file && (int64_t)fwrite(values, sizeof *values, count, file) == count, output);
+  fclose(file);
+  free(queries);
+  free(values);
+  return best;
+}
+
+int main(int argc, char **argv) {
+  require(argc >= 5, "usage: bench_fit DATA DIMS QUERIES|- REPEATS [OPTION VALUE]...");
+  rbf_context *context = rbf_context_create();
+  rbf_options *options = rbf_options_create();
+  for (int i = 5; i + 1 < argc; i += 2)
+    require(rbf_options_set(context, options, argv[i], argv[i + 1]) == RBF_OK,
+            rbf_context_message(context));
+  rbf_points points = {.dims = (int)strtol(argv[2], NULL, 10), .outputs = 1};
+  points.coords = read_doubles(argv[1], &points.count);
+  points.count /= points.dims + 1;
+  points.values = points.coords + points.count * points.dims;
+  long repeats = strtol(argv[4], NULL, 10);
+  rbf_model *model = NULL;
+  double best = INFINITY;
+  for (long repeat = 0; repeat < repeats; repeat++) {
+    rbf_model_free(model);
+    double start = now();
+    require(rbf_fit(context, &points, options, &model) == RBF_OK, rbf_context_message(context));
+    best = fmin(best, now() - start);
+  }
+  free(points.coords);
+  const rbf_record *report = rbf_model_report(model);
+  printf("{\"fit\": %g, \"method\": \"%s\", \"residual\": %g, \"iterations\": %g", best,
+         rbf_record_text(report, "method"), fmax(rbf_record_number(report, "relative_residual"), 0),
+         fmax(rbf_record_number(report, "iterations"), 0));
+  if (strcmp(argv[3], "-") != 0)
+    printf(", \"evaluate\": %g", time_evaluation(context, model, argv[3], repeats));
+  puts("}");
+  rbf_model_free(model);
+  rbf_options_free(options);
+  rbf_context_free(context);
+  return 0;
+}
