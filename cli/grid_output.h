@@ -25,14 +25,16 @@ static inline rbf_status cli_change_grid(cli_job *job, const rbf_options *readin
   rbf_grid grid;
   double started = cli_now();
   CLI_TRY(cli_open_grid(job, &writer));
-  rbf_grid_sink sink = rbf_grid_writer_sink(writer);
+  /* That has checked the names. A whole grid is written quicker in one call. */
+  rbf_grid_writer_close(job->context, writer, RBF_CANCELLED, NULL);
   rbf_status status = rbf_grid_read(job->context, job->inputs[0], reading, &grid);
   if (status == RBF_OK)
     status = change(job, &grid);
   if (status == RBF_OK)
-    status = rbf_grid_send(job->context, &grid, &sink);
+    status =
+        rbf_grid_write(job->context, job->output, &grid, job->options, job->notes, job->report);
   rbf_grid_clear(&grid);
-  status = rbf_grid_writer_close(job->context, writer, status, job->report);
+
   rbf_record_put_real(job->report, "seconds", cli_now() - started);
   return status;
 }

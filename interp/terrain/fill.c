@@ -6,9 +6,9 @@
  * depth plus RIM cells. */
 static const struct {
   const char *kernel;
-  double exponent, support;
-} candidates[] = {{"linear", 0, 0},     {"thin_plate", 0, 0}, {"power", 2.5, 0},   {"cubic", 0, 0},
-                  {"wendland", 0, 1.4}, {"wendland", 0, 1.8}, {"wendland", 0, 2.6}};
+  double support;
+} candidates[] = {
+    {"linear", 0}, {"thin_plate", 0}, {"cubic", 0}, {"wendland", 1.4}, {"wendland", 2}};
 
 #define RIM 3.0
 
@@ -63,8 +63,6 @@ static rbf_status make_candidates(rbf_context *context, filling *job) {
     if (given->kernel.text)
       continue;
     RBF_TRY(rbf_options_set(context, options, "kernel", candidates[i].kernel));
-    if (candidates[i].exponent)
-      RBF_TRY(rbf_options_set_number(context, options, "exponent", candidates[i].exponent));
     if (candidates[i].support)
       RBF_TRY(rbf_options_set_number(context, options, "epsilon", 1 / candidates[i].support));
     if (candidates[i].support && !given->degree.text)
@@ -212,7 +210,8 @@ static rbf_status fill(rbf_context *context, filling *job, rbf_grid *grid, const
     job->set = (rbf_voids){.geometry = &grid->geometry,
                            .values = grid->values + step * grid->geometry.nx * grid->geometry.ny,
                            .guide = guide,
-                           .bounds = bounds};
+                           .bounds = bounds,
+                           .follows_grain = !job->given->kernel.text};
     RBF_TRY(fill_plane(context, job));
   }
   if (job->left == grid->geometry.nx * grid->geometry.ny * RBF_MAX(grid->steps, 1))

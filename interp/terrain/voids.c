@@ -5,7 +5,8 @@
 #include <rbfkit/fit.h>
 
 /* The ring holds the valid nodes within RING rows and columns of the void. */
-enum { RING = 2, RING_AREA = 25, TRIAL_RING = 400, TRIAL_NODES = 160, SHIFT_TRIES = 40 };
+enum { RING = 2, RING_AREA = 25, TRIAL_RING = 240, TRIAL_NODES = 100, SHIFT_TRIES = 40 };
+enum { GRAIN_RIM = 7, GRAIN_SAMPLES = 2000 };
 enum { VALID, UNSEEN, SEEN };
 
 /* Lists the void in `nodes`, which serves as the queue. */
@@ -92,15 +93,60 @@ static int64_t move_nodes(const rbf_voids *set, const int64_t *from, int64_t cou
   return kept;
 }
 
+/* The slope at a node moved by `shift`. The node must lie clear of the void too, so that a trial
+ * learns nothing from the ground that it is to predict. */
+static bool slope_at(const rbf_voids *set, int64_t node, int64_t shift, const double cell[2],
+                     double slope[2]) {
+  int64_t nx = set->geometry->nx, nodes = nx * set->geometry->ny, moved = node + shift;
+  if (moved < nx || moved + nx >= nodes || moved % nx == 0 || moved % nx == nx - 1)
+    return false;
+  for (int axis = 0; axis < 2; axis++) {
+    int64_t step = axis ? nx : 1;
+    if (set->blank[node - step] || set->blank[node + step] || set->blank[moved - step] ||
+        set->blank[moved + step])
+      return false;
+    slope[axis] = (set->values[moved + step] - set->values[moved - step]) / cell[axis];
+  }
+  return true;
+}
+
+/* Ridges and valleys run on through a void. So distances are stretched in the direction in which
+ * slopes vary around it, by the root of their covariance, with areas kept. */
+static void follow_grain(const rbf_voids *set, const rbf_window *box, int64_t shift,
+                         const double cell[2], double map[2][2]) {
+  const rbf_geometry *at = set->geometry;
+  int64_t stride = 1 + (int64_t)sqrt((double)(box->nx * box->ny) / GRAIN_SAMPLES);
+  int64_t east = RBF_MIN(box->column + box->nx + GRAIN_RIM, at->nx - 1);
+  int64_t north = RBF_MIN(box->row + box->ny + GRAIN_RIM, at->ny - 1);
+  double count = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0, slope[2];
+  for (int64_t row = RBF_MAX(box->row - GRAIN_RIM, 1); row < north; row += stride)
+    for (int64_t column = RBF_MAX(box->column - GRAIN_RIM, 1); column < east; column += stride)
+      if (slope_at(set, row * at->nx + column, shift, cell, slope)) {
+        count++, x += slope[0], y += slope[1];
+        xx += slope[0] * slope[0], xy += slope[0] * slope[1], yy += slope[1] * slope[1];
+      }
+  /* A share in every direction limits the stretch to about 3. */
+  double even = 1e-9 * (xx + yy);
+  xx -= x * x / count, xy -= x * y / count, yy -= y * y / count;
+  even += 0.1 * (xx + yy);
+  xx += even, yy += even;
+  double root = sqrt(xx * yy - xy * xy), norm = sqrt((xx + yy + 2 * root) * root);
+  if (count < 20 || !isnormal(norm))
+    return;
+  map[0][0] = (xx + root) / norm * cell[0], map[0][1] = xy / norm * cell[1];
+  map[1][0] = xy / norm * cell[0], map[1][1] = (yy + root) / norm * cell[1];
+}
+
 /* Positions and the guide's heights. False if the guide lacks any. */
 static bool place_nodes(const rbf_voids *set, const int64_t *nodes, int64_t count, int64_t origin,
-                        const double cell[2], double *coords, double *base) {
+                        double map[2][2], double *coords, double *base) {
   const rbf_geometry *at = set->geometry;
   bool guided = set->guide != NULL;
   for (int64_t i = 0; i < count; i++) {
     int64_t column = nodes[i] % at->nx, row = nodes[i] / at->nx, rise = row - origin / at->nx;
-    coords[2 * i] = (double)(column - origin % at->nx) * cell[0];
-    coords[2 * i + 1] = (double)rise * cell[1];
+    for (int axis = 0; axis < 2; axis++)
+      coords[2 * i + axis] =
+          (double)(column - origin % at->nx) * map[axis][0] + (double)rise * map[axis][1];
     base[i] = guided ? rbf_grid_sample(set->guide, rbf_node_x(at, column), rbf_node_y(at, row)) : 0;
     guided &= isfinite(base[i]) != 0;
   }
@@ -131,10 +177,13 @@ rbf_status rbf_span_gather(rbf_context *context, rbf_pool *pool, const rbf_voids
   rbf_unit_lengths(set->geometry, rbf_node_y(set->geometry, gap->box.row + gap->box.ny / 2), cell);
   cell[0] = fmax(cell[0], 1e-3 * cell[1]) * set->geometry->dx / unit;
   cell[1] *= set->geometry->dy / unit;
+  double map[2][2] = {{cell[0], 0}, {0, cell[1]}};
+  if (set->follows_grain)
+    follow_grain(set, &gap->box, shift, cell, map);
   int64_t origin = gap->nodes[0] + shift;
-  span->guided = place_nodes(set, ring, count, origin, cell, span->ring.coords, below);
+  span->guided = place_nodes(set, ring, count, origin, map, span->ring.coords, below);
   span->guided &=
-      place_nodes(set, span->nodes, span->count, origin, cell, span->queries, span->base);
+      place_nodes(set, span->nodes, span->count, origin, map, span->queries, span->base);
   for (int64_t i = 0; i < count; i++)
     heights[i] = set->values[ring[i]];
   rbf_survey_range(&span->ring, range);

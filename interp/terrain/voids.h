@@ -22,6 +22,7 @@ typedef struct {
   int64_t count;
   const rbf_grid *guide; /* or NULL */
   rbf_bounds bounds;
+  bool follows_grain; /* distances shrink along the ridges and valleys around a void */
 } rbf_voids;
 
 /* For a set whose geometry and values are set. */

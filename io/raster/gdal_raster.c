@@ -204,7 +204,7 @@ rbf_status rbf_write_geotiff(rbf_context *context, const rbf_spool *spool) {
   RBF_GDAL_SCOPE(context, gdal, spool->path);
   const rbf_geometry *at = &spool->header->geometry;
   rbf_storage storage = storage_of(spool);
-  char *settings[] = {"BIGTIFF=IF_SAFER", "INTERLEAVE=BAND", NULL};
+  char *settings[] = {"BIGTIFF=IF_SAFER", "INTERLEAVE=BAND", "BLOCKYSIZE=16", NULL};
   rbf_output output;
   RBF_TRY(rbf_output_reserve(context, spool->path, &output));
   gdal->GDALRegister_GTiff();

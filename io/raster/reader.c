@@ -57,6 +57,8 @@ static rbf_status read_any(rbf_context *context, const char *path, const rbf_opt
                            bool with_values, rbf_grid *grid) {
   if (rbf_has_extension(path, RBF_R16_EXTENSIONS))
     RBF_TRY(rbf_read_r16(context, path, with_values, grid));
+  else if (rbf_is_srtm_tile(path, &grid->geometry))
+    RBF_TRY(rbf_read_srtm(context, path, with_values, grid));
   else if (rbf_is_hdf5(path) && !rbf_has_extension(path, "bag kea"))
     RBF_TRY(rbf_read_netcdf(context, path, options->values.text, with_values, grid));
   else

@@ -15,6 +15,10 @@ rbf_status rbf_read_with_gdal(rbf_context *context, const char *path, bool with_
 rbf_status rbf_read_netcdf(rbf_context *context, const char *path, const char *dataset,
                            bool with_values, rbf_grid *grid);
 
+/* The second reads a tile whose geometry the first has put in the grid. */
+bool rbf_is_srtm_tile(const char *path, rbf_geometry *geometry);
+rbf_status rbf_read_srtm(rbf_context *context, const char *path, bool with_values, rbf_grid *grid);
+
 /* Whether an HDF5 file holds a grid with its axes. */
 bool rbf_holds_netcdf_grid(const char *path, const char *dataset);
 

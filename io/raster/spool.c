@@ -27,6 +27,9 @@ void rbf_range_add(rbf_range *range, int64_t count, const double *values) {
 
 /* The spool lies beside the output where it can, since the temporary folder may be memory. */
 rbf_status rbf_spool_open(rbf_context *context, rbf_spool *spool) {
+  spool->range = RBF_EMPTY_RANGE;
+  if (spool->values)
+    return RBF_OK;
   char *name = strcmp(spool->path, "-") == 0 ? NULL : rbf_partial_path(spool->path);
   spool->file = name ? fopen(name, "w+xe") : NULL;
   if (spool->file)
@@ -34,7 +37,6 @@ rbf_status rbf_spool_open(rbf_context *context, rbf_spool *spool) {
   else
     spool->file = tmpfile();
   free(name);
-  spool->range = RBF_EMPTY_RANGE;
   return spool->file ? RBF_OK : RBF_SYSTEM_FAIL(context, "write", spool->path);
 }
 
@@ -50,7 +52,7 @@ rbf_status rbf_spool_put(rbf_context *context, rbf_spool *spool, const rbf_windo
   rbf_range_add(&spool->range, nodes, values);
   for (int64_t node = 0; node < nodes; node++)
     spool->blank += isnan(values[node]) != 0;
-  for (int64_t plane = 0; plane < rbf_grid_planes(spool->header); plane++)
+  for (int64_t plane = 0; spool->file && plane < rbf_grid_planes(spool->header); plane++)
     for (int64_t row = window->row; row < window->row + window->ny; row++, values += window->nx) {
       /* A short write sets no error of its own. */
       errno = ENOSPC;
@@ -65,9 +67,11 @@ rbf_status rbf_spool_row(rbf_context *context, const rbf_spool *spool, int64_t p
                          int64_t from_top, double *values) {
   const rbf_geometry *geometry = &spool->header->geometry;
   ssize_t bytes = geometry->nx * (ssize_t)sizeof *values;
+  off_t offset = offset_of(spool, plane, geometry->ny - 1 - from_top, 0);
   errno = EIO;
-  if (pread(fileno(spool->file), values, bytes,
-            offset_of(spool, plane, geometry->ny - 1 - from_top, 0)) != bytes)
+  if (spool->values)
+    memcpy(values, (const char *)spool->values + offset, bytes);
+  else if (pread(fileno(spool->file), values, bytes, offset) != bytes)
     return RBF_SYSTEM_FAIL(context, "write", spool->path);
   return rbf_progress(context, from_top % 64 ? NULL : "writing",
                       (double)from_top / (double)geometry->ny);

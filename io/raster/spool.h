@@ -22,7 +22,8 @@ typedef struct {
   const rbf_grid *header; /* whose crs is WKT, and whose storage is settled */
   const rbf_options *options;
   const rbf_record *notes;
-  rbf_record *report; /* or NULL */
+  rbf_record *report;   /* or NULL */
+  const double *values; /* a whole grid that is in memory anyway needs no file */
   FILE *file;
   rbf_range range; /* of the first plane */
   int64_t blank;   /* nodes of the first plane */

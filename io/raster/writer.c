@@ -32,6 +32,7 @@ struct rbf_grid_writer {
   rbf_relief relief;
   rbf_pool pool;
   int64_t received;
+  bool spooled;
 };
 
 static const format *find_format(const char *path) {
@@ -118,7 +119,8 @@ static rbf_status begin(rbf_context *context, void *user, const rbf_grid *header
   RBF_TRY(settle_header(context, writer, *header));
   if (spool->options->preview.text)
     RBF_TRY(rbf_relief_start(context, &writer->pool, &writer->header, &writer->relief));
-  if (writer->format->write || spool->options->normal_map.text)
+  writer->spooled = writer->format->write || spool->options->normal_map.text;
+  if (writer->spooled)
     RBF_TRY(rbf_spool_open(context, spool));
   if (writer->format->write)
     return RBF_OK;
@@ -136,7 +138,7 @@ static rbf_status put(rbf_context *context, void *user, const rbf_window *window
   writer->received += window->nx * window->ny;
   if (writer->relief.counts)
     rbf_relief_add(&writer->relief, window, values);
-  if (writer->spool.file)
+  if (writer->spooled)
     RBF_TRY(rbf_spool_put(context, &writer->spool, window, values));
   return writer->netcdf.header ? rbf_netcdf_put(context, &writer->netcdf, window, values) : RBF_OK;
 }
@@ -177,6 +179,7 @@ rbf_status rbf_grid_write(rbf_context *context, const char *path, const rbf_grid
                           const rbf_options *options, const rbf_record *notes, rbf_record *report) {
   rbf_grid_writer *writer;
   RBF_TRY(rbf_grid_writer_open(context, path, options, notes, &writer));
+  writer->spool.values = grid ? grid->values : NULL;
   rbf_grid_sink sink = rbf_grid_writer_sink(writer);
   return rbf_grid_writer_close(context, writer, rbf_grid_send(context, grid, &sink), report);
 }
