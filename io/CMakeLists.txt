@@ -1,7 +1,7 @@
 # librbfkit_io: the file formats. Each io/*.cmake adds what one family of formats depends on.
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(RBFKIT_JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(RBFKIT_JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 pkg_search_module(RBFKIT_HDF5 REQUIRED IMPORTED_TARGET hdf5-serial>=1.10 hdf5>=1.10)
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})

@@ -53,6 +53,7 @@ static rbf_point_layout layout_of(const cli_job *job, const rbf_model *model) {
                             !names && geographic ? globe : names,
                             text_list(contents, "value_names", outputs),
                             text_list(contents, "classes", outputs),
+                            rbf_record_text(contents, "label_name"),
                             rbf_options_number(job->options, "gradient") > 0,
                             rbf_options_number(job->options, "uncertainty") > 0,
                             rbf_record_text(contents, "crs"),

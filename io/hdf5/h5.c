@@ -47,9 +47,16 @@ static herr_t find_cause(unsigned depth, const H5E_error2_t *error, void *cause)
   return 0;
 }
 
+static bool is_out_of_space(void) {
+  return errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+}
+
 void rbf_h5_set_message(rbf_context *context, const char *path, const char *action,
                         const char *object) {
   char cause[CAUSE_LENGTH] = "it is damaged or of an unexpected kind";
+  /* errno outlasts the closing of objects, which clears HDF5's errors. */
+  if (is_out_of_space())
+    snprintf(cause, sizeof cause, "%s", strerror(errno));
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_cause, cause);
   rbf_set_message(context, "%s: cannot %s %s: %s", path, action, object, cause);
 }
@@ -72,6 +79,7 @@ bool rbf_is_hdf5(const char *path) {
 }
 
 rbf_status rbf_h5_open(rbf_context *context, const char *path, hid_t *file) {
+  errno = 0;
   *file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
   return *file < 0 ? RBF_H5_FAIL(context, path, "open", "the file") : RBF_OK;
 }
@@ -89,11 +97,15 @@ rbf_status rbf_h5_create(rbf_context *context, const char *path, rbf_h5_output *
   H5Pset_sieve_buf_size(access, 0);
   H5Pset_cache(access, 0, 1, 0, 1);
   /* Not H5F_ACC_TRUNC: on ext4, closing a file that was truncated starts its write to disk. */
-  unlink(output->output.partial);
+  struct stat reserved;
+  bool replaced =
+      stat(output->output.partial, &reserved) == 0 && unlink(output->output.partial) == 0;
   output->file = H5Fcreate(output->output.partial, H5F_ACC_EXCL, creation, access);
   if (output->file < 0)
     return rbf_output_close(context, &output->output,
                             RBF_H5_FAIL(context, path, "create", "the file"));
+  if (replaced)
+    chmod(output->output.partial, reserved.st_mode & 0777);
   return RBF_OK;
 }
 
@@ -121,8 +133,7 @@ static rbf_status claim_space(rbf_context *context, const rbf_h5_output *output)
       H5Fget_filesize(output->file, &size) < 0)
     return RBF_H5_FAIL(context, output->output.path, "finish", "the file");
 #ifdef __linux__
-  if (fallocate(*(int *)descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) != 0 &&
-      (errno == ENOSPC || errno == EDQUOT))
+  if (fallocate(*(int *)descriptor, 0, 0, (off_t)size) != 0 && is_out_of_space())
     return RBF_SYSTEM_FAIL(context, "write", output->output.path);
 #endif
   return RBF_OK;

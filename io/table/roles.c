@@ -50,8 +50,7 @@ static bool counts_rows(const rbf_table *table, int index) {
   return table->rows >= FEWEST_COUNTED_ROWS && numbers[0] == floor(numbers[0]);
 }
 
-/* By its name, or by having none under a header, as the index that pandas and R write. */
-static bool is_row_number(const rbf_table *table, int index) {
+bool rbf_table_numbers_rows(const rbf_table *table, int index) {
   return role_at(table, index) == RBF_ROLE_ROW_NUMBER ||
          (table->named && index == 0 && table->count > 1 && !has_own_name(table, 0) &&
           has_own_name(table, 1));
@@ -105,8 +104,9 @@ static void drop_row_numbers(chooser *choice, int needed, int survey) {
   const rbf_table *table = choice->table;
   for (int i = choice->free_count - 1; i >= 0 && choice->free_count > needed; i--) {
     int column = choice->free[i];
-    if (is_row_number(table, column) || (i == 0 && column == 0 && choice->free_count > survey &&
-                                         !role_at(table, column) && counts_rows(table, column)))
+    if (rbf_table_numbers_rows(table, column) ||
+        (i == 0 && column == 0 && choice->free_count > survey && !role_at(table, column) &&
+         counts_rows(table, column)))
       withdraw(choice, column);
   }
 }

@@ -69,7 +69,7 @@ static void write_header(const rbf_point_writer *writer) {
   for (int axis = 0; axis < layout->dims; axis++)
     write_name(writer, axis == 0, coord_name(layout, axis, coord));
   if (layout->classes)
-    write_name(writer, false, "label");
+    write_name(writer, false, layout->label_name ? layout->label_name : "label");
   for (int i = 0; i < layout->outputs; i++)
     write_name(writer, false, value_name(layout, i, value));
   for (int i = 0; layout->gradients && i < layout->outputs; i++)

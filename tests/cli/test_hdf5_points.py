@@ -47,7 +47,10 @@ SHAPES = {
     "transposed": ({"points": XYZ[:, :2].T, "values": Z[None]}, ""),
     "points alone": ({"points": XYZ}, ""),
     "3 x n": ({"data": XYZ.T}, ""),
-    "3 x n by columns": ({"data": XYZ.T[::-1], "n": X[:3]}, "--coords /data:3,/data:2 --values /data:1"),
+    "3 x n by columns": (
+        {"data": XYZ.T[::-1], "n": X[:3]},
+        "--coords /data:3,/data:2 --values /data:1",
+    ),
     "separate": ({"x": X.astype(">f4"), "y": Y.astype("i2"), "z": Z.astype(">u8"), "n": 24}, ""),
     "row vectors": ({"g/x": X[None], "g/y": Y[None], "g/z": Z[:, None].astype("f2")}, ""),
     "by paths": ({"a/p": X, "b/q": Y, "r": Z, "s": X}, "--coords /a/p,b/q --values r"),

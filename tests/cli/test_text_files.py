@@ -7,6 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from scipy.interpolate import RBFInterpolator
 
 RNG = np.random.default_rng(1)
 XYZ = np.round(RNG.uniform(0, 50, (30, 3)), 2)
@@ -31,7 +32,6 @@ def surface(rbfkit, content, *options):
 
 @pytest.fixture(scope="module")
 def expected():
-    from scipy.interpolate import RBFInterpolator
 
     return RBFInterpolator(XYZ[:, :2], XYZ[:, 2])(QUERIES)
 
@@ -186,5 +186,7 @@ def test_many_blocks_read_and_write_exactly(rbfkit):
 
 
 def test_quoted_newlines_across_blocks(rbfkit):
-    Path("in.csv").write_text("note,x,y,z\n" + f'"{"1,2,3,4" + chr(10)}{"a" * 90}",1,2,3\n' * 50_000)
+    Path("in.csv").write_text(
+        "note,x,y,z\n" + f'"{"1,2,3,4" + chr(10)}{"a" * 90}",1,2,3\n' * 50_000
+    )
     assert rbfkit.report("info", "in.csv")["rows"] == 50_000

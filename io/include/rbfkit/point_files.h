@@ -41,6 +41,7 @@ typedef struct {
   const char *const *coord_names; /* [dims] or NULL */
   const char *const *value_names; /* [outputs] or NULL */
   const char *const *classes; /* [outputs] or NULL: the values are these labels' probabilities */
+  const char *label_name;     /* or NULL */
   bool gradients, uncertainty;
   const char *crs;         /* or NULL */
   const rbf_record *notes; /* or NULL: units and provenance, which HDF5 files keep */

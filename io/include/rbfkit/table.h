@@ -45,6 +45,9 @@ void rbf_table_clear(rbf_table *table);
 /* The index of the column with this name, in any letter case, or -1. */
 int rbf_table_find(const rbf_table *table, const char *name);
 
+/* Whether a column is called "id" or the like, or is the unnamed index that pandas and R write. */
+bool rbf_table_numbers_rows(const rbf_table *table, int index);
+
 /* Resolves a list such as "x,y", "1,3-5" or "day*", as "coords" and "values" hold, to distinct
  * column indices. `indices` has room for table->count. */
 rbf_status rbf_table_select(rbf_context *context, const rbf_table *table, const char *list,
