@@ -110,7 +110,7 @@ static rbf_status choose_engine_size(rbf_context *context, int engine, double sp
 static double divide_axis(request *wish, int axis, bool *extended) {
   double cells = (wish->high[axis] - wish->low[axis]) / wish->spacing[axis], whole = round(cells);
   /* A spacing such as 0.000833333 is taken for the fraction that it stands for. */
-  if (whole >= 1 && fabs(cells - whole) <= fmin(1e-6 * whole, 0.01)) {
+  if (whole >= 1 && fabs(cells - whole) <= fmin(5e-6 * whole, 0.01)) {
     if (fabs(cells - whole) > 1e-7)
       wish->spacing[axis] = (wish->high[axis] - wish->low[axis]) / whole;
     return whole;

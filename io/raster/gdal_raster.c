@@ -225,6 +225,10 @@ rbf_status rbf_write_geotiff(rbf_context *context, const rbf_spool *spool) {
   snprintf(named, sizeof named, "%s.aux.xml", spool->path);
   if (status != RBF_OK || rename(made, named) != 0)
     remove(status == RBF_OK ? named : made);
+  /* Without a coordinate system GDAL stores no word of cells, and GMT then assumes nodes. */
+  if (status == RBF_OK && at->cell && !spool->header->crs && spool->options->registration.text)
+    status = rbf_write_sidecar(context, spool->path, 0, ".aux.xml",
+       "<PAMDataset><Metadata><MDI key=\"AREA_OR_POINT\">Area</MDI></Metadata></PAMDataset>");
   return rbf_output_close(context, &output, status);
 }
 
