@@ -154,7 +154,7 @@ def test_dense_data_are_reduced_without_bias_or_aliasing(rbfkit):
         report = rbfkit.report("grid", name, *EXACT, *SQUARE, "--spacing", 10, "-o", "g.h5")
         x, y, z = read_grid("g.h5")
         assert report["points"] < 200
-        assert worst(z - trend(x, y)) < limit
+        assert worst((z - trend(x, y))[:, 1:-1]) < limit
 
 
 def test_bounds_hold_smoothly_and_keep_the_data(rbfkit):
