@@ -45,6 +45,16 @@ RBF_INLINE vec vec_gather(const double *from, int64_t stride, int64_t count) {
   return x;
 }
 
+/* Lanes past `count` are zero. */
+RBF_INLINE vec vec_load_part(const double *from, int64_t count) {
+  if (count >= RBF_LANES)
+    return vec_load(from);
+  vec x = {0};
+  for (int lane = 0; lane < count; lane++)
+    x[lane] = from[lane];
+  return x;
+}
+
 /* Adds lane i to to[i * stride], for the lanes below `count`. */
 RBF_INLINE void vec_add_to(double *to, int64_t stride, int64_t count, vec sums) {
   if (stride == 1 && count >= RBF_LANES)

@@ -8,8 +8,9 @@
 #include <string.h>
 
 /* Shares of the residual that is aimed at: where the iteration stops, and the error of a
- * step's product and of the one that checks the result. The steps are the more delicate. */
-static const double goal_share = 0.6, step_share = 0.02, check_share = 0.1;
+ * step's product and of the one that checks the result. Errors in the steps cost iterations, and
+ * digits cost little below three dimensions. */
+static const double goal_share = 0.6, check_share = 0.1, step_shares[] = {0.001, 0.02};
 
 enum {
   MOST_ITERATIONS = 400,
@@ -129,7 +130,7 @@ static rbf_status solve_column(rbf_context *context, solver *s, const rbf_proble
   int64_t iterations = 0;
   double before = rbf_largest_magnitude(e->count, residual);
   for (int round = 0; round <= MOST_RESTARTS; round++, before = *largest) {
-    s->product_error = step_share * aim;
+    s->product_error = step_shares[e->polynomial.dims > 2] * aim;
     RBF_TRY(rbf_conjugate_gradients(context, &krylov, goal_share * aim, weights, residual,
                                     &iterations));
     bool converged = rbf_largest_magnitude(e->count, residual) <= goal_share * aim;

@@ -1,5 +1,6 @@
 #include "interp/methods/preconditioner.h"
 
+#include "interp/methods/cardinals.h"
 #include "interp/methods/patch.h"
 #include "interp/space/scales.h"
 #include "solvers/cholesky.h"
@@ -21,23 +22,13 @@ enum {
   GROUPS_PER_TASK = 32
 };
 
-/* One allocation holds all four arrays. The functions are kept on the free points only and in
- * single precision; their anchors' entries follow in double, so the constraints hold exactly. */
-typedef struct {
-  int free_count, anchors, functions;
-  double *lagrange; /* [anchors][free_count] */
-  double *result;   /* [free_count + anchors], scratch */
-  int32_t *rows;    /* the free points, then the anchors */
-  float *vectors;   /* [functions][free_count] */
-} group;
-
 struct rbf_preconditioner {
   rbf_pool pool;
   int64_t count;
   int stage_count;
   struct stage_groups {
     int64_t count;
-    group *groups;
+    rbf_cardinals *groups;
   } stages[MOST_STAGES];
 };
 
@@ -50,30 +41,31 @@ typedef struct {
   float *scales, threshold;
   rbf_surveyor surveyor;
   int32_t *cells; /* the nodes whose points form a group each */
-  group *groups;
+  rbf_cardinals *groups;
   int surroundings;
 } stage;
 
 static rbf_status keep_functions(rbf_context *context, const rbf_system *system,
-                                 const int32_t *rows, int functions, group *g) {
+                                 const int32_t *rows, int functions, rbf_cardinals *g) {
   int64_t order = system->free_count, anchors = system->anchors.count;
   int64_t padded = rbf_round_up(order, RBF_PANEL);
   RBF_SCOPED_POOL(pool);
   double *panel = RBF_TAKE(&pool, padded * RBF_PANEL, double);
   RBF_TRY(rbf_pool_check(context, &pool));
-  g->lagrange = malloc(8 * anchors * order + 12 * (order + anchors) + 4 * order * functions);
+  g->lagrange = calloc(8 * anchors * padded + 12 * (padded + anchors) + 4 * padded * functions, 1);
   if (!g->lagrange)
     return RBF_OUT_OF_MEMORY(context);
-  g->free_count = (int)order, g->anchors = (int)anchors, g->functions = functions;
-  g->result = g->lagrange + anchors * order;
-  g->rows = (int32_t *)(g->result + order + anchors);
-  g->vectors = (float *)(g->rows + order + anchors);
+  g->free_count = (int)padded, g->anchors = (int)anchors, g->functions = functions;
+  g->first_length = (int)order - functions + 1;
+  g->result = g->lagrange + anchors * padded;
+  g->vectors = (float *)(g->result + padded + anchors);
+  g->rows = (int32_t *)(g->vectors + padded * functions);
   for (int64_t i = 0; i < order; i++)
     g->rows[i] = rows[system->free_rows[i]];
   for (int64_t a = 0; a < anchors; a++) {
-    g->rows[order + a] = rows[system->anchors.rows[a]];
+    g->rows[padded + a] = rows[system->anchors.rows[a]];
     for (int64_t i = 0; i < order; i++)
-      g->lagrange[a * order + i] =
+      g->lagrange[a * padded + i] =
           system->anchors.lagrange[a * system->equations.count + system->free_rows[i]];
   }
   /* The group's own points come last, so their functions are the last columns of inverse(L'). */
@@ -85,7 +77,7 @@ static rbf_status keep_functions(rbf_context *context, const rbf_system *system,
     rbf_cholesky_backward(context, top + count, system->factor, panel);
     for (int64_t j = 0; j < count; j++)
       for (int64_t i = 0; i < order; i++)
-        g->vectors[(first + j) * order + i] = (float)panel[i * RBF_PANEL + j];
+        g->vectors[(first + j) * padded + i] = (float)panel[i * RBF_PANEL + j];
   }
   return RBF_OK;
 }
@@ -158,7 +150,7 @@ static rbf_status build_stage(rbf_context *context, rbf_preconditioner *p, stage
   RBF_TRY(rbf_surveyor_create(context, &pool, &s->tree, s->scales, reach, &s->surveyor));
   int most = s->threshold == top_scale ? LAST_STAGE : CELL;
   int64_t count = list_cells(&s->tree, 0, most, s->cells);
-  s->groups = RBF_ZEROS(&p->pool, count, group);
+  s->groups = RBF_ZEROS(&p->pool, count, rbf_cardinals);
   RBF_TRY(rbf_pool_check(context, &p->pool));
   p->stages[p->stage_count++] = (struct stage_groups){count, s->groups};
   return rbf_parallel_for(context, "preconditioning", count, build_group, s);
@@ -226,46 +218,16 @@ void rbf_preconditioner_free(rbf_preconditioner *p) {
   free(p);
 }
 
-static void apply_group(const group *g, const double *residuals) {
-  int64_t order = g->free_count;
-  double reduced[order + 1], *restrict result = g->result;
-  for (int64_t i = 0; i < order; i++) {
-    reduced[i] = residuals[g->rows[i]];
-    result[i] = 0;
-  }
-  for (int64_t a = 0; a < g->anchors; a++)
-    for (int64_t i = 0; i < order; i++)
-      reduced[i] -= g->lagrange[a * order + i] * residuals[g->rows[order + a]];
-  for (int64_t j = 0; j < g->functions; j++) {
-    const float *vector = g->vectors + j * order;
-    int64_t length = order - g->functions + j + 1;
-    double product = 0;
-#pragma omp simd reduction(+ : product) simdlen(8)
-    for (int64_t i = 0; i < length; i++)
-      product += vector[i] * reduced[i];
-    for (int64_t i = 0; i < length; i++)
-      result[i] += vector[i] * product;
-  }
-  for (int64_t a = 0; a < g->anchors; a++) {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum) simdlen(8)
-    for (int64_t i = 0; i < order; i++)
-      sum += g->lagrange[a * order + i] * result[i];
-    result[order + a] = -sum;
-  }
-}
-
 typedef struct {
   const struct stage_groups *stage;
   const double *residuals;
 } application;
 
 static rbf_status apply_groups(rbf_context *worker, void *shared, int64_t task) {
-  (void)worker;
   const application *job = shared;
   int64_t end = RBF_MIN((task + 1) * GROUPS_PER_TASK, job->stage->count);
   for (int64_t g = task * GROUPS_PER_TASK; g < end; g++)
-    apply_group(&job->stage->groups[g], job->residuals);
+    RBF_DISPATCH(worker, rbf_apply_cardinals, &job->stage->groups[g], job->residuals);
   return RBF_OK;
 }
 
@@ -276,7 +238,7 @@ rbf_status rbf_precondition(rbf_context *context, const rbf_preconditioner *p,
     RBF_TRY(rbf_parallel_for(context, NULL, rbf_ceil_div(s->count, GROUPS_PER_TASK), apply_groups,
                              &(application){s, residuals}));
     /* Groups overlap, so one thread adds them up, which also fixes the order of the sums. */
-    for (const group *g = s->groups; g < s->groups + s->count; g++)
+    for (const rbf_cardinals *g = s->groups; g < s->groups + s->count; g++)
       for (int i = 0; i < g->free_count + g->anchors; i++)
         weights[g->rows[i]] += g->result[i];
   }

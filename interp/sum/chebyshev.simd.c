@@ -63,9 +63,7 @@ void RBF_SIMD(rbf_chebyshev_moments)(const rbf_cube *cube, const rbf_sources *so
     for (; vectors < BLOCK && first < sources->count; vectors++, first += RBF_LANES) {
       int64_t left = sources->count - first;
       tabulate(cube, sources->coords + first * cube->dims, left, &t[vectors], NULL);
-      weights[vectors] = vec_gather(sources->weights + first, 1, left);
-      for (int64_t lane = left; lane < RBF_LANES; lane++)
-        weights[vectors][lane] = 0;
+      weights[vectors] = vec_load_part(sources->weights + first, left);
     }
     add_block_moments(cube, vectors, t, weights, moments);
   }

@@ -17,6 +17,11 @@ RBF_SIMD_DECLARE(void, rbf_kernel_sum, const rbf_kernel *kernel, int dims, int g
                  const rbf_sources *sources, int64_t count, const double *targets, double *values,
                  double *gradients);
 
+/* Sums each of two sets of sources at the other's points, with one kernel value a pair. */
+RBF_SIMD_DECLARE(void, rbf_kernel_mutual_sum, const rbf_kernel *kernel, int dims,
+                 const rbf_sources *first, const rbf_sources *second, double *at_first,
+                 double *at_second);
+
 /* Writes the kernel between 1 to RBF_PANEL row points and the column points as a panel
  * [columns][RBF_PANEL] of solvers/panel.h. Its spare rows are zero. */
 RBF_SIMD_DECLARE(void, rbf_kernel_panel, const rbf_kernel *kernel, int dims, int64_t rows,

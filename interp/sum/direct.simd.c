@@ -1,3 +1,8 @@
+/* Interleaves the independent chains below, which GCC otherwise leaves one after another. */
+#if __GNUC__ >= 12 && !defined(__clang__)
+#pragma GCC optimize("schedule-insns", "sched-pressure")
+#endif
+
 #include "interp/sum/direct.h"
 
 #include "interp/kernel_formula.h"
@@ -6,9 +11,9 @@
 #include <string.h>
 
 /* Independent chains of arithmetic, which hide the formulas' latency. */
-enum { CHAINS = RBF_LANES == 8 ? 4 : 2 };
+enum { CHAINS = RBF_LANES == 8 ? 4 : 2, MUTUAL_BLOCK = 128 };
 
-/* One call of any of the three loops, so that one switch specialises them all. */
+/* One call of any of the loops, so that one switch specialises them all. */
 typedef struct {
   int dims, groups;
   double scale, exponent;
@@ -16,9 +21,11 @@ typedef struct {
   int64_t count;
   const double *targets;
   double *values, *gradients;
+  const double *target_weights;
+  double *at_sources;
 } job;
 
-typedef enum { SUM, GRADIENT_SUM, PANEL, SQUARES } operation;
+typedef enum { SUM, MUTUAL_SUM, GRADIENT_SUM, PANEL, SQUARES } operation;
 
 RBF_INLINE rbf_radial kernel_between(rbf_kernel_id id, int dims, const job *j, const vec *lanes,
                                      const double *point) {
@@ -52,6 +59,36 @@ RBF_INLINE void sum(rbf_kernel_id id, int dims, const job *j, vec *lanes) {
     }
     vec_add_to(j->values + first, 1, j->count - first, total);
   }
+}
+
+/* For at most MUTUAL_BLOCK sources, whose sums stay spread over the lanes until the end. */
+RBF_INLINE void mutual_sum(rbf_kernel_id id, int dims, const job *j, vec *lanes) {
+  const rbf_sources s = *j->sources;
+  vec back[MUTUAL_BLOCK];
+  memset(back, 0, s.count * sizeof *back);
+  for (int64_t first = 0; first < j->count; first += RBF_LANES) {
+    load_lanes(dims, j, first, lanes);
+    vec total = {0}, weights = vec_load_part(j->target_weights + first, j->count - first);
+    int64_t i = 0;
+    for (; i + CHAINS <= s.count; i += CHAINS) {
+      vec values[CHAINS];
+      RBF_UNROLL for (int64_t k = 0; k < CHAINS; k++) {
+        values[k] = kernel_between(id, dims, j, lanes, s.coords + (i + k) * dims).value;
+      }
+      RBF_UNROLL for (int64_t k = 0; k < CHAINS; k++) {
+        total += values[k] * s.weights[i + k];
+        back[i + k] += values[k] * weights;
+      }
+    }
+    for (; i < s.count; i++) {
+      vec value = kernel_between(id, dims, j, lanes, s.coords + i * dims).value;
+      total += value * s.weights[i];
+      back[i] += value * weights;
+    }
+    vec_add_to(j->values + first, 1, j->count - first, total);
+  }
+  for (int64_t i = 0; i < s.count; i++)
+    j->at_sources[i] += vec_sum(back[i]);
 }
 
 RBF_INLINE void gradient_sum(rbf_kernel_id id, int dims, const job *j, vec *lanes) {
@@ -123,6 +160,8 @@ RBF_INLINE void of_squares(rbf_kernel_id id, const job *j) {
 RBF_INLINE void run_pairs(operation what, rbf_kernel_id id, int dims, const job *j, vec *lanes) {
   if (what == SUM)
     sum(id, dims, j, lanes);
+  else if (what == MUTUAL_SUM)
+    mutual_sum(id, dims, j, lanes);
   else if (what == GRADIENT_SUM)
     gradient_sum(id, dims, j, lanes);
   else
@@ -161,14 +200,26 @@ void RBF_SIMD(rbf_kernel_sum)(const rbf_kernel *kernel, int dims, int groups,
                               const rbf_sources *sources, int64_t count, const double *targets,
                               double *values, double *gradients) {
   run(gradients ? GRADIENT_SUM : SUM, kernel,
-      &(job){dims, groups, 0, 0, sources, count, targets, values, gradients});
+      &(job){dims, groups, .sources = sources, count, targets, values, gradients});
+}
+
+void RBF_SIMD(rbf_kernel_mutual_sum)(const rbf_kernel *kernel, int dims, const rbf_sources *first,
+                                     const rbf_sources *second, double *at_first,
+                                     double *at_second) {
+  for (int64_t i = 0; i < second->count; i += MUTUAL_BLOCK) {
+    rbf_sources block = {RBF_MIN(MUTUAL_BLOCK, second->count - i), second->coords + i * dims,
+                         second->weights + i};
+    run(MUTUAL_SUM, kernel,
+        &(job){dims, 1, .sources = &block, first->count, first->coords, at_first, NULL,
+               first->weights, at_second + i});
+  }
 }
 
 void RBF_SIMD(rbf_kernel_panel)(const rbf_kernel *kernel, int dims, int64_t rows,
                                 const double *row_points, int64_t columns,
                                 const double *column_points, double *panel) {
   rbf_sources points = {columns, column_points, NULL};
-  run(PANEL, kernel, &(job){dims, 1, 0, 0, &points, rows, row_points, panel, NULL});
+  run(PANEL, kernel, &(job){dims, 1, .sources = &points, rows, row_points, panel, NULL});
   for (int64_t row = rows; row < RBF_PANEL; row++)
     for (int64_t i = 0; i < columns; i++)
       panel[i * RBF_PANEL + row] = 0;

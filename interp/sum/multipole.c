@@ -26,6 +26,7 @@ typedef struct {
     double *charges; /* [boxes][stride] */
   } levels[RBF_MAX_LEVELS];
   double *norms; /* [tasks]: the largest moments */
+  int colour;
 } sweep;
 
 typedef struct {
@@ -288,6 +289,53 @@ static void add_neighbor(const rbf_context *context, const sweep *s, const rbf_b
   }
 }
 
+static bool is_square(const rbf_multipole *plan) {
+  return plan->tree.points[RBF_SOURCES].coords == plan->tree.points[RBF_TARGETS].coords &&
+         !plan->gradients;
+}
+
+/* Where the sources are the targets, neighbouring leaves of one level share their kernel values. */
+static bool are_mutual(const sweep *s, const rbf_box *leaf, const rbf_box *other) {
+  return is_square(s->plan) && other != leaf && other->level == leaf->level && !other->children;
+}
+
+static const rbf_box **neighbors_of(const sweep *s, const rbf_box *box) {
+  return s->plan->tree.levels[box->level].neighbors +
+         index_of(s, box) * s->plan->tree.most_neighbors;
+}
+
+/* A leaf serves the neighbours that follow it, first axis first. Those of two leaves of one colour
+ * are never the same. */
+static int colour_of(const rbf_box *box) {
+  return (int)(box->cell[0] % 2 + 2 * (box->cell[1] % 3) + 6 * (box->cell[2] % 3));
+}
+
+static bool follows(const rbf_box *other, const rbf_box *box) {
+  return 9 * (other->cell[0] - box->cell[0]) + 3 * (other->cell[1] - box->cell[1]) +
+             other->cell[2] - box->cell[2] >
+         0;
+}
+
+static rbf_status exchange_near_fields(rbf_context *worker, void *shared, int64_t task) {
+  const sweep *s = shared;
+  const rbf_multipole *plan = s->plan;
+  box_range range = boxes_of(s, task);
+  for (const rbf_box *box = range.first; box < range.end; box++) {
+    if (box->children || colour_of(box) != s->colour)
+      continue;
+    const rbf_box **neighbors = neighbors_of(s, box);
+    for (int i = 0; i < plan->tree.most_neighbors && neighbors[i]; i++) {
+      if (!are_mutual(s, box, neighbors[i]) || !follows(neighbors[i], box))
+        continue;
+      rbf_sources own = sources_of(s, box), other = sources_of(s, neighbors[i]);
+      RBF_DISPATCH(worker, rbf_kernel_mutual_sum, &plan->kernel, plan->tree.dims, &own, &other,
+                   plan->values + box->first[RBF_TARGETS],
+                   plan->values + neighbors[i]->first[RBF_TARGETS]);
+    }
+  }
+  return RBF_OK;
+}
+
 static rbf_status finish_leaves(rbf_context *worker, void *shared, int64_t task) {
   const sweep *s = shared;
   const rbf_multipole *plan = s->plan;
@@ -296,12 +344,12 @@ static rbf_status finish_leaves(rbf_context *worker, void *shared, int64_t task)
   for (const rbf_box *box = range.first; box < range.end; box++) {
     if (box->children || !box->count[RBF_TARGETS])
       continue;
-    const rbf_box **neighbors =
-        tree->levels[s->level].neighbors + index_of(s, box) * tree->most_neighbors;
+    const rbf_box **neighbors = neighbors_of(s, box);
     near_field near;
     near.leaf = box, near.groups = 0;
     for (int i = 0; i < tree->most_neighbors && neighbors[i]; i++)
-      add_neighbor(worker, s, neighbors[i], &near);
+      if (!are_mutual(s, box, neighbors[i]))
+        add_neighbor(worker, s, neighbors[i], &near);
     if (near.groups > 0)
       add_to_targets(worker, s, box, near.groups, near.sources);
     rbf_cube cube = cube_of(s, box);
@@ -321,6 +369,13 @@ static rbf_status sweep_down(rbf_context *context, sweep *s) {
     if (s->level >= FIRST_FAR_LEVEL)
       RBF_TRY(for_boxes(context, s, rbf_ceil_div(boxes, groups), receive_far_fields));
     RBF_TRY(for_boxes(context, s, boxes < 1024 ? 2 : BOXES_PER_TASK, finish_leaves));
+    const rbf_octree *tree = &s->plan->tree;
+    bool has_leaves = false;
+    for (int64_t i = 0; i < boxes; i++)
+      has_leaves |= !tree->levels[s->level].boxes[i].children;
+    int colours = has_leaves && is_square(s->plan) ? 2 * tree->most_neighbors / 3 : 0;
+    for (s->colour = 0; s->colour < colours; s->colour++)
+      RBF_TRY(for_boxes(context, s, boxes < 1024 ? 4 : 4 * BOXES_PER_TASK, exchange_near_fields));
   }
   return RBF_OK;
 }
