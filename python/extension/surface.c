@@ -44,4 +44,46 @@ BINDING(level_set) {
   return Py_BuildValue("NN", mesh_to_tuple(&mesh), record_to_dict(report));
 }
 
-PyMethodDef surface_methods[] = {METHOD(reconstruct), METHOD(level_set), {0}};
+BINDING(read_cloud) {
+  SCOPED_CALL(call);
+  SCOPED_OBJECT(name) = NULL;
+  PyObject *options;
+  if (!PyArg_ParseTuple(arguments, "O&O", PyUnicode_FSConverter, &name, &options) ||
+      !call_begin(&call, options))
+    return NULL;
+  const char *path = PyBytes_AsString(name);
+  __attribute__((cleanup(rbf_cloud_clear))) rbf_cloud cloud = {0};
+  if (!CALL_RUN_FILES(&call, rbf_cloud_read(call.context, 1, &path, call.options, &cloud, NULL)))
+    return NULL;
+  int64_t shape[] = {cloud.count, 3};
+  return Py_BuildValue("NNN", copy_array("d", 2, shape, cloud.coords),
+                       copy_array("d", 2, shape, cloud.normals),
+                       copy_array("B", 2, shape, cloud.colors));
+}
+
+BINDING(write_mesh) {
+  SCOPED_CALL(call);
+  SCOPED_OBJECT(name) = NULL;
+  PyObject *vertices, *triangles, *normals, *colors;
+  int as_picture;
+  rbf_mesh mesh;
+  int64_t vertex_shape[] = {-1, 3}, triangle_shape[] = {-1, 3};
+  if (!PyArg_ParseTuple(arguments, "(OOOO)O&p", &vertices, &triangles, &normals, &colors,
+                        PyUnicode_FSConverter, &name, &as_picture) ||
+      !call_begin(&call, NULL) ||
+      !borrow_doubles(&call, vertices, 2, vertex_shape, &mesh.vertices) ||
+      !borrow_array(&call, triangles, "i", 2, triangle_shape, &mesh.triangles) ||
+      !borrow_doubles(&call, normals, 2, vertex_shape, &mesh.normals) ||
+      !borrow_array(&call, colors, "B", 2, vertex_shape, &mesh.colors))
+    return NULL;
+  mesh.vertex_count = vertex_shape[0];
+  mesh.triangle_count = triangle_shape[0];
+  const char *path = PyBytes_AsString(name);
+  if (!CALL_RUN_FILES(&call, as_picture ? rbf_mesh_preview(call.context, path, &mesh)
+                                        : rbf_mesh_write(call.context, path, &mesh, NULL)))
+    return NULL;
+  return Py_NewRef(Py_None);
+}
+
+PyMethodDef surface_methods[] = {
+    METHOD(read_cloud), METHOD(write_mesh), METHOD(reconstruct), METHOD(level_set), {0}};

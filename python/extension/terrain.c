@@ -172,12 +172,21 @@ BINDING(write_grid) {
   return Py_NewRef(Py_None);
 }
 
+BINDING(draw_grid) {
+  SCOPED_CALL(call);
+  SCOPED_OBJECT(name) = NULL;
+  PyObject *tuple;
+  rbf_grid grid = {0};
+  if (!PyArg_ParseTuple(arguments, "OO&", &tuple, PyUnicode_FSConverter, &name) ||
+      !call_begin(&call, NULL) || !borrow_grid(&call, tuple, &grid))
+    return NULL;
+  const char *path = PyBytes_AsString(name);
+  if (!CALL_RUN_FILES(&call, rbf_grid_preview(call.context, &grid, path)))
+    return NULL;
+  return Py_NewRef(Py_None);
+}
+
 PyMethodDef terrain_methods[] = {
-    METHOD(grid_points),
-    METHOD(grid_model),
-    METHOD(fill_in_place),
-    METHOD(edit_in_place),
-    METHOD(read_grid),
-    METHOD(write_grid),
-    {0},
+    METHOD(draw_grid),     METHOD(grid_points), METHOD(grid_model), METHOD(fill_in_place),
+    METHOD(edit_in_place), METHOD(read_grid),   METHOD(write_grid), {0},
 };

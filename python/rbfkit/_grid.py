@@ -176,6 +176,10 @@ class Grid:
         """Writes the grid in the format of the path's extension, as the rbfkit command does."""
         _core.write_grid(self._raster, path, option_pairs("save", options))
 
+    def preview(self, path: FilePath) -> None:
+        """Draws the surface as shaded relief, in a PNG file."""
+        _core.draw_grid(self._raster, path)
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.z, dtype) if copy else np.asarray(self.z, dtype)
 

@@ -22,7 +22,8 @@ def _rows(verb: str) -> dict[str, Row]:
 
 
 # The command's options that concern files. They do nothing to arrays, so they are refused there.
-READING = {*_rows("info"), "smoothing_column", "error_column"} - {"seed"}
+_COLUMN_ROLES = {"smoothing_column", "error_column", "normal_columns", "color_columns"}
+READING = (set(_rows("info")) | _COLUMN_ROLES) - {"seed"}
 _WRITING = {"precision", "height_range", "normal_map", "preview"}
 _EXTRA_OUTPUTS = {"save_model", "volume", "volume_size"}
 
@@ -31,7 +32,9 @@ _EXTRA_OUTPUTS = {"save_model", "volume", "volume_size"}
 def _options_of(verb: str) -> dict[str, Row]:
     if verb in ("read", "save"):
         wanted = READING if verb == "read" else _WRITING
-        rows = {name: row for name, row in _rows("grid").items() if name in wanted}
+        rows = {
+            name: row for name, row in (_rows("grid") | _rows("mesh")).items() if name in wanted
+        }
     else:
         unwanted = READING | _WRITING | _EXTRA_OUTPUTS
         rows = {name: row for name, row in _rows(verb).items() if name not in unwanted}

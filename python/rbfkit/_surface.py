@@ -37,11 +37,18 @@ class Mesh:
 
     def save(self, path: FilePath) -> None:
         """Writes the mesh in the format of the path's extension, as the rbfkit command does."""
+        self._write(path, as_picture=False)
+
+    def preview(self, path: FilePath) -> None:
+        """Draws the mesh from four sides, in a PNG file."""
+        self._write(path, as_picture=True)
+
+    def _write(self, path: FilePath, as_picture: bool) -> None:
         triangles = np.ascontiguousarray(self.triangles, np.int32)
         if triangles.size and not 0 <= triangles.min() <= triangles.max() < len(self.vertices):
             raise ValueError("a triangle names a vertex that the mesh does not have")
         arrays = doubles(self.vertices), triangles, doubles(self.normals), _bytes(self.colors)
-        _core.write_mesh(arrays, path)
+        _core.write_mesh(arrays, path, as_picture)
 
     def __repr__(self) -> str:
         return f"<rbfkit.Mesh {len(self.vertices)} vertices, {len(self.triangles)} triangles>"

@@ -30,6 +30,8 @@ def test_a_level_set(tmp_path):
     mesh = rbfkit.mesh(model, level=0.25, resolution=24)
     np.testing.assert_allclose(np.linalg.norm(mesh.vertices, axis=1), 0.5, atol=0.01)
     mesh.save(tmp_path / "ball.obj")
+    mesh.preview(tmp_path / "ball.png")
+    assert (tmp_path / "ball.png").read_bytes().startswith(b"\x89PNG")
     lines = (tmp_path / "ball.obj").read_text().splitlines()
     assert sum(line.startswith("f ") for line in lines) == len(mesh.triangles)
 

@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -68,7 +69,9 @@ def test_a_data_frame_gives_the_commands_grid(command, example_data):
     grid = rbfkit.grid(frame[["lat", "lon"]], frame.elevation, size=40)
     assert grid.geographic
     assert_allclose(grid.z, rbfkit.load_grid("command.nc").z, atol=1e-6)
-    grid.save("python.nc", precision="double", preview="python.png")
+    grid.save("python.nc", precision="double", preview="with_grid.png")
+    grid.preview("alone.png")
+    assert Path("alone.png").read_bytes() == Path("with_grid.png").read_bytes()
     with xr.open_dataset("python.nc") as saved:
         xr.testing.assert_allclose(saved.z.reset_coords(drop=True), grid.to_xarray())
     assert rbfkit.Grid.from_xarray(grid.to_xarray()).geographic
