@@ -9,7 +9,7 @@ enum { MOST_AVERAGED_ROWS = 5000, MOST_CHECKED_NUMBERS = 1 << 24 };
 static void apply_link(const rbf_context *context, rbf_link link, int64_t count, int outputs,
                        double *sums) {
   if (link == RBF_SOFTMAX)
-    RBF_SIMD_CALL(context, rbf_softmax)(count, outputs, 1, sums);
+    RBF_DISPATCH(context, rbf_softmax, count, outputs, 1, sums);
   else if (link == RBF_MEAN)
     rbf_divide_sums(count, outputs, sums, sums);
 }
@@ -58,8 +58,8 @@ static rbf_status report_errors(rbf_context *context, const rbf_training *job,
     return RBF_OK;
   }
   if (best->link == RBF_SOFTMAX)
-    RBF_SIMD_CALL(context, rbf_softmax)
-    (samples->judged.count, samples->outputs, best->score.sharpness, best->judged);
+    RBF_DISPATCH(context, rbf_softmax, samples->judged.count, samples->outputs,
+                 best->score.sharpness, best->judged);
   rbf_record_put_integer(job->report, "held_out_points", samples->judged.count);
   rbf_report_errors(samples, samples->judged, best->judged, true, job->report);
   return RBF_OK;

@@ -82,9 +82,8 @@ static rbf_status add_strip(rbf_context *worker, void *shared, int64_t task) {
       continue;
     const double *units = tile->units;
     for (int64_t at = 0; at <= own; at++)
-      RBF_SIMD_CALL(worker, rbf_panel_subtract)
-      (tile->rows, units + own * step, units + at * step,
-       strip + tile->blocks[at] * RBF_PANEL * RBF_PANEL);
+      RBF_DISPATCH(worker, rbf_panel_subtract, tile->rows, units + own * step, units + at * step,
+                   strip + tile->blocks[at] * RBF_PANEL * RBF_PANEL);
     add_sides(job, index, block, units + own * step);
   }
   return RBF_OK;
@@ -129,7 +128,9 @@ rbf_status rbf_gram_set_overlap(rbf_context *context, const rbf_network *network
     centers[at] = network->centers[at] * network->scales[at];
   for (int64_t first = 0; first < network->count; first += RBF_PANEL) {
     int64_t rows = RBF_MIN(RBF_PANEL, network->count - first);
-    RBF_SIMD_CALL(context, rbf_kernel_panel)(&network->kernel, network->dims, rows, centers + first * network->dims, first + rows, centers, gram->overlap + rbf_triangle_offset(first / RBF_PANEL));
+    RBF_DISPATCH(context, rbf_kernel_panel, &network->kernel, network->dims, rows,
+                 centers + first * network->dims, first + rows, centers,
+                 gram->overlap + rbf_triangle_offset(first / RBF_PANEL));
   }
   return RBF_OK;
 }
@@ -146,8 +147,9 @@ static void write_system(const rbf_gram *gram, double ridge, double cushion, dou
     }
   }
   for (int64_t at = 0; gram->overlap && at < rbf_triangle_offset(gram->blocks); at++)
- matrix[at] += ridge * gram->overlap[at];
-for (int64_t j = 0; j < gram->units; j++) matrix[rbf_triangle_at(j, j)] += gram->overlap ? cushion : RBF_MAX(ridge, cushion);
+    matrix[at] += ridge * gram->overlap[at];
+  for (int64_t j = 0; j < gram->units; j++)
+    matrix[rbf_triangle_at(j, j)] += gram->overlap ? cushion : RBF_MAX(ridge, cushion);
 }
 
 /* `vectors` is scratch [padded units][RBF_PANEL]. */

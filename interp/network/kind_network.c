@@ -97,7 +97,7 @@ static rbf_status apply_softmax(rbf_context *worker, void *shared, int64_t task)
   const normalising *job = shared;
   int64_t classes = job->classes, dims = job->dims;
   int64_t first = task * ROWS_PER_TASK, end = RBF_MIN(first + ROWS_PER_TASK, job->count);
-  RBF_SIMD_CALL(worker, rbf_softmax)(end - first, (int)classes, 1, job->values + first * classes);
+  RBF_DISPATCH(worker, rbf_softmax, end - first, (int)classes, 1, job->values + first * classes);
   for (int64_t i = first; job->gradients && i < end; i++)
     for (int64_t axis = 0; axis < dims; axis++) {
       const double *chances = job->values + i * classes;

@@ -117,26 +117,37 @@ static double present_inertia(const clustering *job) {
 
 static void count_in(clustering *job, int64_t point, int64_t center, int sign) {
   job->members[center] += sign;
-  for (int64_t axis = 0; axis < job->dims; axis++)
-    job->sums[center * job->dims + axis] += sign * job->points[point * job->dims + axis];
+  double *restrict sum = job->sums + center * job->dims;
+  const double *restrict coords = job->points + point * job->dims;
+  for (int axis = 0, dims = job->dims; axis < dims; axis++)
+    sum[axis] += sign * coords[axis];
 }
 
-static void transfer(clustering *job, int64_t point, int32_t center) {
-  if (job->counted[point] >= 0)
-    count_in(job, point, job->counted[point], -1);
-  count_in(job, point, center, 1);
-  job->counted[point] = center;
-}
-
-/* Brings the sums up to date with the labels, and counts the points that changed cluster. */
+/* Brings the sums up to date with the labels, and counts the points that changed cluster. These
+ * are listed a run at a time, so that they are on their way from memory while others are added. */
 static int64_t recount(clustering *job) {
-  int64_t moved = 0;
-  const int32_t *labels = job->tiles.labels, *counted = job->counted;
-  for (int64_t i = 0, count = job->count; i < count; i++)
-    if (labels[i] != counted[i]) {
-      transfer(job, i, labels[i]);
-      moved++;
+  enum { RUN = 256 };
+  int64_t moved = 0, changed[RUN];
+  const int32_t *labels = job->tiles.labels;
+  int32_t *counted = job->counted;
+  for (int64_t first = 0; first < job->count; first += RUN) {
+    int found = 0;
+    for (int64_t i = first, end = RBF_MIN(first + RUN, job->count); i < end; i++) {
+      changed[found] = i;
+      found += labels[i] != counted[i];
     }
+    for (int at = 0; at < found; at++) {
+      __builtin_prefetch(job->points + changed[at] * job->dims);
+      __builtin_prefetch(job->points + (changed[at] + 1) * job->dims - 1);
+    }
+    for (int at = 0; at < found; at++) {
+      int64_t i = changed[at];
+      if (counted[i] >= 0)
+        count_in(job, i, counted[i], -1);
+      count_in(job, i, counted[i] = labels[i], 1);
+    }
+    moved += found;
+  }
   return moved;
 }
 
@@ -214,12 +225,10 @@ static rbf_status iterate(rbf_context *context, clustering *job, const rbf_kmean
   for (int step = 0; (*resolved = present_inertia(job) > least_inertia); step++) {
     RBF_TRY(rbf_progress(context, "k-means", 1 - 10.0 / (10 + step)));
     int64_t moved = recount(job) + refill(job);
-    double factor = settling || step == 0 ? 1 : overshoot;
-    double gain = move_centers(job, factor);
-    if (settling && (gain <= 1e-24 * present_inertia(job) || --plain_steps <= 0))
-      break;
-    settling |= moved == 0 || gain <= enough * present_inertia(job) || step >= MOST_ITERATIONS;
-    if (step >= 2 * MOST_ITERATIONS)
+    double gain = move_centers(job, 0) / present_inertia(job);
+    settling |= moved == 0 || !(gain > enough) || step >= MOST_ITERATIONS;
+    move_centers(job, settling || step == 0 ? 1 : overshoot);
+    if (settling && (!(gain > 1e-24) || --plain_steps <= 0 || step >= 2 * MOST_ITERATIONS))
       break;
     RBF_TRY(assign(context, job));
   }

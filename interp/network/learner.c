@@ -50,10 +50,10 @@ static rbf_status add_slice(rbf_context *worker, void *shared, int64_t slice) {
   int64_t first = learner->batch_size * slice / schedule->slices;
   int64_t end = learner->batch_size * (slice + 1) / schedule->slices;
   rbf_layer_tile tile = learner->tiles[slice];
-  learner->errors[slice] += RBF_SIMD_CALL(worker, rbf_add_gradient)(
-      &learner->layer, learner->samples, (rbf_rows){end - first, learner->batch + first},
-      &schedule->objective, learner->seed + slice, &tile,
-      learner->learning.gradients + slice * learner->layer.size);
+  learner->errors[slice] += RBF_DISPATCH(
+      worker, rbf_add_gradient, &learner->layer, learner->samples,
+      (rbf_rows){end - first, learner->batch + first}, &schedule->objective, learner->seed + slice,
+      &tile, learner->learning.gradients + slice * learner->layer.size);
   return RBF_OK;
 }
 
@@ -92,7 +92,7 @@ static void take_step(const rbf_context *context, rbf_learner *learner) {
   /* The average spans about the last twentieth of the steps so far. */
   step.averaging = step.plain ? 1 : 20 / (20 + (float)learner->steps);
   step_common_scales(learner, schedule->common_rate * share, &step);
-  RBF_SIMD_CALL(context, rbf_take_step)(&learner->layer, &step, &learner->learning);
+  RBF_DISPATCH(context, rbf_take_step, &learner->layer, &step, &learner->learning);
   learner->steps++;
 }
 

@@ -8,6 +8,8 @@
 /* A strip of a tile is compared with several centres at once, all in registers. */
 enum { STRIP = RBF_LANES == 8 ? 4 : 2, TOGETHER = RBF_LANES == 8 ? 4 : 3 };
 
+enum { FEWEST_SAMPLED_TILES = 512 };
+
 static void pack_tile(const rbf_tiles *tiles, int64_t tile, const double *points) {
   int64_t dims = tiles->dims, first = tile * RBF_TILE;
   real *coords = (real *)tiles->coords + first * dims, *boxes = (real *)tiles->boxes + tile;
@@ -203,16 +205,23 @@ RBF_INLINE lanes tile_gain(int dims, const rbf_tiles *tiles, int64_t tile, const
   return gain;
 }
 
+/* A trial that reaches most of a group of tiles from outside it gains thinly all over, so one tile
+ * stands for them all. That is what keeps seeding quick where boxes rule out little. */
 RBF_INLINE void try_with(int dims, const rbf_tiles *tiles, int64_t first, int64_t end, int count,
-                         const real *points, lanes *gains) {
+                         const int64_t *trials, const real *points, lanes *gains) {
   for (; first < end; first += LANES) {
-    unsigned reached[RBF_MOST_TRIALS], any = 0;
-    for (int64_t i = 0; i < count; i++)
-      any |= reached[i] = tiles_in_reach(dims, tiles, first, end, points + i * dims);
-    for (; any; any &= any - 1)
-      for (int64_t i = 0; i < count; i++)
-        if (reached[i] >> __builtin_ctz(any) & 1)
-          gains[i] += tile_gain(dims, tiles, first + __builtin_ctz(any), points + i * dims);
+    int turn = (int)((trials[0] + first / LANES) % LANES);
+    for (int64_t i = 0; i < count; i++) {
+      unsigned reached = tiles_in_reach(dims, tiles, first, end, points + i * dims);
+      real weight = 1;
+      if (tiles->tiles >= FEWEST_SAMPLED_TILES && trials[i] / RBF_TILE / LANES != first / LANES &&
+          __builtin_popcount(reached) > LANES / 2) {
+        reached &= 1U << turn;
+        weight = LANES;
+      }
+      for (; reached; reached &= reached - 1)
+        gains[i] += weight * tile_gain(dims, tiles, first + __builtin_ctz(reached), points + i * dims);
+    }
   }
 }
 
@@ -224,7 +233,7 @@ static void try_points(const rbf_tiles *tiles, int64_t first, int64_t end, int c
     copy_point(tiles, trials[i], points + i * tiles->dims);
     sums[i] = lanes_all(0);
   }
-  RBF_WITH_CONSTANT_DIMS(dims, tiles->dims, try_with(dims, tiles, first, end, count, points, sums));
+  RBF_WITH_CONSTANT_DIMS(dims, tiles->dims, try_with(dims, tiles, first, end, count, trials, points, sums));
   for (int i = 0; i < count; i++)
     gains[i] += lanes_sum(sums[i]);
 }

@@ -53,7 +53,7 @@ static double calibrate(const rbf_context *context, const rbf_samples *samples, 
   double low = least_sharpness, high = most_sharpness;
   for (int round = 0;; round++) {
     memcpy(chances, sums, rows.count * samples->outputs * sizeof *chances);
-    RBF_SIMD_CALL(context, rbf_softmax)(rows.count, samples->outputs, sharpness, chances);
+    RBF_DISPATCH(context, rbf_softmax, rows.count, samples->outputs, sharpness, chances);
     derivatives at = log_loss_derivatives(samples, rows, sums, chances);
     *(at.slope < 0 ? &low : &high) = sharpness;
     double next = sharpness - at.slope / at.curvature;

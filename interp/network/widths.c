@@ -67,7 +67,7 @@ static double half_height_radius(const rbf_context *context, const rbf_kernel *k
   double low = 0, high = 4;
   for (int round = 0; round < 56; round++) {
     double square = 0.5 * (low + high), value;
-    RBF_SIMD_CALL(context, rbf_kernel_of_squares)(kernel, 1, &square, &value, NULL);
+    RBF_DISPATCH(context, rbf_kernel_of_squares, kernel, 1, &square, &value, NULL);
     *(value > 0.5 ? &low : &high) = square;
   }
   return sqrt(low);
