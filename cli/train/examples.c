@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { FEW_VALUES = 10 };
 
@@ -13,17 +12,6 @@ static bool is_listed(const int *columns, int count, int column) {
     if (columns[i] == column)
       return true;
   return false;
-}
-
-/* In a table sorted by its target, such a column would seem to predict it. */
-static bool numbers_rows(const rbf_table *table, int column) {
-  static const char *const names[] = {"id", "index", "row", "rownames", "Unnamed: 0"};
-  const char *name = table->columns[column].name;
-  bool found = table->named && column == 0 && strcmp(name, "1") == 0 &&
-               strcmp(table->columns[1].name, "2") != 0;
-  for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-    found |= strcasecmp(name, names[i]) == 0;
-  return found;
 }
 
 static int default_targets(const rbf_table *table, const int *inputs, int dims, int *targets) {
@@ -43,7 +31,8 @@ static int default_inputs(const cli_job *job, const rbf_table *table, const int 
   for (int column = 0; column < end; column++) {
     if (is_listed(targets, outputs, column))
       continue;
-    if (table->count > outputs + 1 && numbers_rows(table, column))
+    /* In a table sorted by its target, a row's number would seem to predict it. */
+    if (table->count > outputs + 1 && rbf_table_numbers_rows(table, column))
       rbf_record_append(
           job->report, "notices",
           "column %s only names the rows, so it is no input; --coords can make it one",
