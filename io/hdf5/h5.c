@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -84,6 +85,21 @@ rbf_status rbf_h5_open(rbf_context *context, const char *path, hid_t *file) {
   return *file < 0 ? RBF_H5_FAIL(context, path, "open", "the file") : RBF_OK;
 }
 
+/* HDF5 does not recover when its first write fails, so one is tried here. The file is then removed
+ * and not truncated, since ext4 starts writing a truncated file to disk when it is closed. */
+static bool make_way(const char *partial, struct stat *reserved) {
+  static const char block[512];
+  int file = open(partial, O_WRONLY | O_CLOEXEC);
+  if (file < 0)
+    return false;
+  errno = EFBIG;
+  bool written = write(file, block, sizeof block) == sizeof block && fstat(file, reserved) == 0;
+  close(file);
+  if (written)
+    errno = 0;
+  return written && unlink(partial) == 0;
+}
+
 rbf_status rbf_h5_create(rbf_context *context, const char *path, rbf_h5_output *output) {
   output->file = H5I_INVALID_HID;
   RBF_TRY(rbf_output_reserve(context, path, &output->output));
@@ -96,16 +112,14 @@ rbf_status rbf_h5_create(rbf_context *context, const char *path, rbf_h5_output *
   /* With no buffers, a full disk fails the write itself and not a later close. */
   H5Pset_sieve_buf_size(access, 0);
   H5Pset_cache(access, 0, 1, 0, 1);
-  /* Not H5F_ACC_TRUNC: on ext4, closing a file that was truncated starts its write to disk. */
   struct stat reserved;
-  bool replaced =
-      stat(output->output.partial, &reserved) == 0 && unlink(output->output.partial) == 0;
+  if (!make_way(output->output.partial, &reserved))
+    return rbf_output_close(context, &output->output, RBF_SYSTEM_FAIL(context, "write", path));
   output->file = H5Fcreate(output->output.partial, H5F_ACC_EXCL, creation, access);
   if (output->file < 0)
     return rbf_output_close(context, &output->output,
                             RBF_H5_FAIL(context, path, "create", "the file"));
-  if (replaced)
-    chmod(output->output.partial, reserved.st_mode & 0777);
+  chmod(output->output.partial, reserved.st_mode & 0777);
   return RBF_OK;
 }
 
@@ -132,8 +146,13 @@ static rbf_status claim_space(rbf_context *context, const rbf_h5_output *output)
   if (H5Fget_vfd_handle(output->file, H5P_DEFAULT, &descriptor) < 0 ||
       H5Fget_filesize(output->file, &size) < 0)
     return RBF_H5_FAIL(context, output->output.path, "finish", "the file");
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
+    errno = EFBIG;
+    return RBF_SYSTEM_FAIL(context, "write", output->output.path);
+  }
 #ifdef __linux__
-  if (fallocate(*(int *)descriptor, 0, 0, (off_t)size) != 0 && is_out_of_space())
+  if (fallocate(*(int *)descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) != 0 && is_out_of_space())
     return RBF_SYSTEM_FAIL(context, "write", output->output.path);
 #endif
   return RBF_OK;

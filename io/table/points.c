@@ -14,8 +14,8 @@ typedef struct {
   rbf_record *report;
   int64_t capacity;
   int file, file_count;
-  const char *first_path;
-  rbf_roles roles; /* of the file being read; no columns before its first piece */
+  const char *path, *first_path; /* the file being read, and the first that had points */
+  rbf_roles roles;               /* of the file being read; no columns before its first piece */
 } collector;
 
 static char **copy_names(const rbf_table *table, int count, const int *indices, bool *failed) {
@@ -156,11 +156,14 @@ static rbf_status collect(rbf_context *context, void *user, rbf_table *piece, do
   collector *all = user;
   rbf_points *points = all->points;
   rbf_roles *roles = &all->roles;
+  if (piece->rows == 0)
+    return RBF_OK;
   if (roles->columns != piece->count) {
     rbf_pool_release(&roles->pool);
     *roles = (rbf_roles){0};
     RBF_TRY(rbf_choose_roles(context, piece, all->options, all->shape, roles,
                              points->dims ? NULL : all->report));
+    all->first_path = points->dims ? all->first_path : all->path;
     RBF_TRY(points->dims ? check_later(context, all, piece) : adopt_first(context, all, piece));
   }
   RBF_TRY(rbf_table_filter(context, piece, all->options, all->report));
@@ -232,6 +235,7 @@ static rbf_status settle_geographic(rbf_context *context, const collector *all) 
 static rbf_status read_all(rbf_context *context, const char *const *paths, collector *all) {
   for (; all->file < all->file_count; all->file++) {
     all->roles.columns = 0;
+    all->path = paths[all->file];
     RBF_TRY(rbf_scan_file(context, (rbf_scan){paths[all->file], NULL, all->options, all->report,
                                               .receive = collect, .user = all}));
   }
@@ -250,12 +254,8 @@ rbf_status rbf_points_read(rbf_context *context, int path_count, const char *con
   *points = (rbf_points){0};
   if (path_count < 1)
     return RBF_FAIL(context, RBF_BAD_ARGUMENT, "there are no files to read");
-  collector all = {rbf_options_or_defaults(options),
-                   shape,
-                   points,
-                   rbf_record_create(),
-                   .file_count = path_count,
-                   .first_path = paths[0]};
+  collector all = {rbf_options_or_defaults(options), shape, points, rbf_record_create(),
+                   .file_count = path_count};
   rbf_status status = read_all(context, paths, &all);
   rbf_record_merge(report, all.report);
   rbf_record_free(all.report);

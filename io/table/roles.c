@@ -30,16 +30,20 @@ static bool has_own_name(const rbf_table *table, int index) {
   return strtol(table->columns[index].name, &end, 10) != index + 1 || *end;
 }
 
+static bool is_empty(const rbf_table *table, int index) {
+  for (int64_t row = 0; row < table->rows; row++)
+    if (!isnan(table->columns[index].numbers[row]))
+      return false;
+  return table->rows > 0;
+}
+
 /* A number gone wrong leaves its column numeric, so that it is reported and not passed over. A
  * separator at the end of each line makes a column with neither name nor numbers. */
 static bool is_numeric(const rbf_table *table, int index) {
   const rbf_column *column = &table->columns[index];
   if (column->labels)
     return column->first_text != NULL;
-  for (int64_t row = 0; row < table->rows; row++)
-    if (!isnan(column->numbers[row]))
-      return true;
-  return table->rows == 0 || has_own_name(table, index);
+  return table->rows == 0 || has_own_name(table, index) || !is_empty(table, index);
 }
 
 static bool counts_rows(const rbf_table *table, int index) {
@@ -140,7 +144,11 @@ static rbf_status coords_by_position(rbf_context *context, chooser *choice) {
                         choice->planar ? "x, y and a value" : "a coordinate and a value");
   if (choice->table->unordered)
     return refuse_order(context, choice);
-  roles->by_position = true;
+  const rbf_column *last = &choice->table->columns[choice->table->count - 1];
+  if (values && !choice->planar && last->labels && !last->first_text)
+    rbf_record_append(choice->report, "notices",
+                      "%s: the last column, %s, holds text and is not used", choice->table->source,
+                      last->name);
   for (int dims = choice->planar ? 2 : choice->free_count - values; roles->dims < dims;)
     take_coord(choice, choice->free[0]);
   if (values)
@@ -208,6 +216,9 @@ static rbf_status choose_values(rbf_context *context, chooser *choice) {
   if (choice->roles->outputs)
     return RBF_OK;
   drop_row_numbers(choice, 1, 1);
+  for (int i = choice->free_count - 1; i >= 0 && choice->free_count > 1; i--)
+    if (!role_at(table, choice->free[i]) && is_empty(table, choice->free[i]))
+      withdraw(choice, choice->free[i]);
   if (choice->free_count == 0)
     return refuse_count(context, choice, "coordinates and a value");
   int height = find_role(choice, RBF_ROLE_Z);

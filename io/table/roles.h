@@ -13,7 +13,6 @@ typedef struct {
   int *coords, *values;  /* column indices */
   int smoothing, errors; /* a column index, or -1 */
   bool geographic;       /* by the columns' names or the file's word */
-  bool by_position;      /* nothing but the columns' order chose them */
   rbf_pool pool;
 } rbf_roles;
 

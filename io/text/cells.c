@@ -74,6 +74,12 @@ rbf_cell_kind rbf_read_cell(rbf_cell cell, char point, double *number) {
     *number = rbf_is_filler(*number) ? NAN : *number;
     return RBF_CELL_NUMBER;
   }
+  static const char minus_sign[] = "\xe2\x88\x92";
+  if (cell.length > 3 && memcmp(cell.start, minus_sign, 3) == 0 &&
+      rbf_scan_number(cell.start + 3, point, number) == cell.start + cell.length) {
+    *number = -*number;
+    return RBF_CELL_NUMBER;
+  }
   *number = NAN;
   if (cell.length == 0)
     return RBF_CELL_EMPTY;
@@ -98,7 +104,9 @@ int rbf_comment_mark(const char *line) {
     at++;
   if (at[0] == '/' && at[1] == '/')
     return (int)(at - line) + 2;
-  bool missing = at[0] == '#' && at[1] == 'N' && at[2] == '/';
+  /* A spreadsheet's failed cells start with # too. */
+  bool missing = *at == '#' && rbf_is_one_of(at, strcspn(at, ",;|\t \r\n"),
+                                             "#n/a #div/0! #value! #num! #ref! #name?");
   return (*at == '#' && !missing) || *at == '>' || *at == '%' ? (int)(at - line) + 1 : 0;
 }
 

@@ -217,6 +217,9 @@ static int find_header(const sample *text, const rbf_text_layout *layout, const 
     /* Columns may be named after years: x,y,2001,2002. */
     bool words = row.numbers == 0 ? row.texts > 0 || (!*header && i + 1 == text->count)
                                   : row.starts_with_word && (row.texts > 1 || row.known_names);
+    /* A spreadsheet pads a title with empty cells. */
+    if (!*header && row.filled == 1 && row.numbers == 0 && layout->text_first && layout->count > 2)
+      continue;
     if (!words && (full || (best >= SAMPLE_ROWS && row.numbers && !row.texts)))
       return i;
     int merit = SAMPLE_ROWS * row.known_names + (row.numbers == 0) + (row.filled == layout->count);

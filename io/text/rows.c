@@ -177,6 +177,13 @@ static rbf_status read_labels(rbf_context *context, const parse *job, int index,
   return rbf_column_set_labels(context, &table->columns[index], table->rows, texts);
 }
 
+/* "1,234.5" and "12 m" must not be passed over as labels, while dates such as 5.1.2020 may be. */
+static bool is_spoilt_number(rbf_cell cell) {
+  double number;
+  const char *rest = rbf_scan_number(cell.start, '.', &number);
+  return rest && *rest && strchr(",' %\xc2", *rest);
+}
+
 static rbf_status finish_column(rbf_context *context, const rbf_scan *scan, const parse *job,
                                 int64_t first_line, int index, rbf_table *table) {
   rbf_column *column = &table->columns[index];
@@ -191,8 +198,7 @@ static rbf_status finish_column(rbf_context *context, const rbf_scan *scan, cons
   for (int64_t row = 0; row < table->rows; row++)
     numbers += !isnan(column->numbers[row]);
   rbf_cell cell = first->tallies[index].first_text;
-  /* "1,234.5" and "12 m" are numbers gone wrong, and must not be passed over as labels. */
-  bool numeric = numbers >= texts || (int)strspn(cell.start, "+-0123456789., '") >= cell.length;
+  bool numeric = numbers >= texts || is_spoilt_number(cell);
   if (numeric && asprintf(&column->first_text, "line %lld has '%.*s'",
                           line_at(job, first_line, first, cell.start),
                           RBF_MIN(cell.length, SHOWN_CHARACTERS), cell.start) < 0) {

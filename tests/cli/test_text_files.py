@@ -51,6 +51,9 @@ FORMS = {
     "bars": lines("|"),
     "title": "Survey of 12 May, 2020\n\nx,y,z\n" + lines(),
     "padded title": "Survey,,\n,,\nx,y,z\n" + lines() + ",,\n",
+    "title over labels": "Survey,,,\nname,x,y,z\n" + lines(start="a,"),
+    "total": "name,x,y,z\n" + lines(start="a,") + "Total,700,800,900\n",
+    "dates and an empty column": "day,x,y,t,note\n" + lines(start="2020-05-12,", end=",\n"),
     "title of three words": "Lake bed survey\n" + lines(" "),
     "units row": "x,y,z\nm,m,m\n" + lines(),
     "count": "30\n" + lines(" "),
@@ -90,6 +93,8 @@ FAULTS = {
     "1 2 3\n4 5 6\n7 8 9 10\n": "line 3 has 4 cells",
     "1\t2\t1,234\n4\t5\t870\n": "--decimal comma",
     "x;y;z\n1,5;2;1.234,5\n2,5;3;2.234,5\n": "line 2 has '1.234,5'",
+    "1,2,3 m\n4,5,6 m\n": "line 1 has '3 m'",
+    "x,y,z\n1,2,3\n#DIV/0!,5,6\n7,8,9\n": "line 3 has '#DIV/0!'",
     "x,y,z,grade\n1,2,3,4\n5,6,7,9\n": "--coords x,y,z --values grade",
     "x,y,a,b\n1,2,3,4\n5,6,7,9\n": "--values a,b",
 }
