@@ -33,7 +33,8 @@ static rbf_status check_outputs(const cli_job *job) {
     if (!paths[i])
       continue;
     if (!rbf_has_extension(paths[i], "h5 hdf5 nc"))
-      return CLI_FAIL(job->context, RBF_BAD_ARGUMENT, "%s is written as HDF5; end it in .h5", paths[i]);
+      return CLI_FAIL(job->context, RBF_BAD_ARGUMENT, "%s is written as HDF5; end it in .h5",
+                      paths[i]);
     CLI_TRY(rbf_check_output(job->context, paths[i], job->input_count, job->inputs));
     for (int other = i + 1; other < 3; other++)
       if (paths[other] && same_output(paths[i], paths[other]))
@@ -48,12 +49,19 @@ static rbf_status make_mesh(const cli_job *job, results *made) {
     if (!rbf_is_model_file(job->inputs[i]))
       continue;
     if (job->input_count > 1)
-      return CLI_FAIL(context, RBF_BAD_ARGUMENT, "%s is a model, and must be the only input", job->inputs[i]);
+      return CLI_FAIL(context, RBF_BAD_ARGUMENT, "%s is a model, and must be the only input",
+                      job->inputs[i]);
     CLI_TRY(rbf_model_load(context, job->inputs[0], &made->model));
     return rbf_level_set(context, made->model, job->options, &made->mesh, job->report);
   }
-  CLI_TRY(rbf_cloud_read(context, job->input_count, job->inputs, job->options, &made->cloud, job->report));
-  rbf_status status = rbf_reconstruct(context, &made->cloud, job->options, &made->mesh, &made->model, job->report);
+  if (rbf_options_text(job->options, "level"))
+    return CLI_FAIL(context, RBF_BAD_ARGUMENT,
+                    "--level needs a model: make one of measured values with `rbfkit fit`, or one "
+                    "of a scan with --save-model");
+  CLI_TRY(rbf_cloud_read(context, job->input_count, job->inputs, job->options, &made->cloud,
+                         job->report));
+  rbf_status status =
+      rbf_reconstruct(context, &made->cloud, job->options, &made->mesh, &made->model, job->report);
   if (status == RBF_BAD_DATA && job->input_count == 1)
     return CLI_FAIL(context, status, "%s: %s", job->inputs[0], rbf_context_message(context));
   return status;

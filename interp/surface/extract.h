@@ -60,7 +60,7 @@ typedef struct {
 typedef struct {
   rbf_field field;
   rbf_lattice lattice;
-  bool capped;             /* beyond the lattice is outside, which closes the surface there */
+  bool capped; /* beyond the lattice is outside, which closes the surface there */
   /* Or NULL: the surface is followed at least `reach` from these, which are searched for what
    * supports it. */
   const rbf_tree *samples;
@@ -82,7 +82,7 @@ rbf_status rbf_trim_mesh(rbf_context *context, const rbf_march *march, rbf_mesh 
 rbf_status rbf_polish_mesh(rbf_context *context, const rbf_march *march, bool straddle,
                            rbf_mesh *mesh);
 
-/* Closes small holes in a polished mesh with fans of triangles. */
+/* Closes small holes in a polished mesh. */
 rbf_status rbf_plug_holes(rbf_context *context, const rbf_march *march, rbf_mesh *mesh);
 
 /* Marks the vertices on a manifold mesh's open edges. */

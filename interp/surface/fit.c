@@ -93,6 +93,13 @@ static void report_findings(const rbf_samples *samples, const findings *found, r
   rbf_record_put_text(report, "kernel", "cubic");
   rbf_record_put_real(report, "smoothing", found->slack.value);
   rbf_record_put_text(report, "method", "local");
+  int64_t doubtful = 0;
+  for (int64_t i = 0; i < samples->count; i++)
+    doubtful += samples->trust[i] < 0.5F;
+  if (doubtful > samples->count / 2)
+    rbf_record_append(report, "notices",
+                      "most of the points fill a volume rather than lie on a surface, so the mesh "
+                      "may mean little; for values measured in a volume, use `rbfkit fit` first");
 }
 
 rbf_status rbf_fit_surface(rbf_context *context, const rbf_cloud *cloud, const rbf_options *options,

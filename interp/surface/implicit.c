@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* A layer hides those beneath where its patches' shares sum to this. Model files rely on it. */
-static const double OPAQUE = 0.05;
+static const double OPAQUE = 0.2;
 
 static void enclose_spheres(const rbf_sphere *spheres, const rbf_tree *tree, int32_t index) {
   const rbf_tree_node *node = &tree->nodes[index];
@@ -225,8 +225,8 @@ static rbf_status evaluate_packet(rbf_context *worker, void *shared, int64_t tas
 rbf_status rbf_implicit_evaluate(rbf_context *context, const rbf_implicit *function, int64_t count,
                                  const rbf_xyz *queries, double *values, rbf_xyz *gradients) {
   RBF_SCOPED_POOL(pool);
-  evaluation job = {function, count, queries, NULL, gradients,
-                    RBF_TAKE(&pool, context->threads, packet)};
+  evaluation job = {function, count,     queries,
+                    NULL,     gradients, RBF_TAKE(&pool, context->threads, packet)};
   job.values = values;
   RBF_TRY(rbf_pool_check(context, &pool));
   return rbf_parallel_for(context, NULL, rbf_ceil_div(count, RBF_PACKET), evaluate_packet, &job);

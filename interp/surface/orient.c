@@ -4,7 +4,14 @@
 #include "interp/surface/groups.h"
 #include "interp/surface/sight.h"
 
-enum { FIRST_VIEWS = 128, SOLID_VIEWS = 4096, GROUP_VIEWS = 256, SURE_GROUP = 8, SMALL_GROUP = 48 };
+enum {
+  FIRST_VIEWS = 128,
+  SOLID_VIEWS = 4096,
+  GROUP_VIEWS = 256,
+  VIEWS_A_GROUP = 128,
+  SURE_GROUP = 8,
+  SMALL_GROUP = 48
+};
 
 /* The agreement that joins two samples at once, and the one that shows a plain flip. */
 static const float SURE = 0.8F, PLAIN = 0.7F;
@@ -17,7 +24,8 @@ typedef struct {
   rbf_scene scene;
   rbf_groups groups;
   int32_t outside;
-  bool solid; /* few samples see the sky from both sides */
+  bool divided;      /* the sky finds many normals on each side */
+  bool solid;        /* few samples see the sky from both sides */
   float *agreements; /* [count][RBF_LINKS] */
   bool *flips;
 } orientation;
@@ -60,6 +68,50 @@ static void join_sure_pairs(const orientation *job) {
     }
 }
 
+static rbf_status view_evenly(rbf_context *context, const orientation *job, int64_t count,
+                              rbf_view *views) {
+  for (int64_t i = 0; i < count; i++)
+    views[i].sample = (int32_t)(i * job->samples->count / count);
+  return rbf_look_around(context, &job->scene, count, views);
+}
+
+/* On open ground the underside sees more sky than the top, so only solids are asked. */
+static rbf_status collect_sky_votes(rbf_context *context, orientation *job, rbf_list *votes) {
+  const rbf_samples *samples = job->samples;
+  int64_t count = FIRST_VIEWS, exposed = 0;
+  for (int32_t i = 0; i < samples->count; i++)
+    count += job->groups.parents[i] == i ? RBF_MIN(job->groups.sizes[i], VIEWS_A_GROUP) : 0;
+  count = RBF_MIN(count, RBF_MIN(samples->count, SOLID_VIEWS));
+  RBF_SCOPED_POOL(pool);
+  rbf_view *views = RBF_TAKE(&pool, count + FIRST_VIEWS, rbf_view);
+  RBF_TRY(rbf_pool_check(context, &pool));
+  RBF_TRY(view_evenly(context, job, FIRST_VIEWS, views));
+  for (int i = 0; i < FIRST_VIEWS; i++)
+    exposed += views[i].escapes[0] > 0 && views[i].escapes[1] > 0;
+  job->solid = exposed <= FIRST_VIEWS / 7;
+  if (!job->solid)
+    return RBF_OK;
+  RBF_TRY(view_evenly(context, job, count, views));
+  RBF_TRY(rbf_list_reserve(context, votes, count, sizeof(rbf_vote)));
+  float share = sqrtf((float)samples->count / (float)count) / RBF_RAYS;
+  for (int64_t i = 0; i < count; i++) {
+    const int *escapes = views[i].escapes;
+    float weight = share * (float)(escapes[0] - escapes[1]) * samples->trust[views[i].sample];
+    /* A single ray may have slipped between the discs. */
+    if (RBF_MIN(escapes[0], escapes[1]) == 0 && escapes[0] + escapes[1] > 1)
+      RBF_LIST_NEXT(votes, rbf_vote) = (rbf_vote){views[i].sample, job->outside, weight};
+  }
+  return RBF_OK;
+}
+
+/* Whole faces of a machined part can be flipped with no plain sign at their edges. */
+static bool sky_is_divided(const rbf_list *sky_votes) {
+  int64_t inward = 0;
+  for (int64_t i = 0; i < sky_votes->count; i++)
+    inward += ((const rbf_vote *)sky_votes->items)[i].weight < 0;
+  return RBF_MIN(inward, sky_votes->count - inward) > 1 + sky_votes->count / 100;
+}
+
 /* Counts the links on which each group plainly contradicts another, and returns how many samples
  * are contradicted by half of their neighbours. */
 static int64_t count_challenges(const orientation *job, int32_t *challenges) {
@@ -76,12 +128,12 @@ static int64_t count_challenges(const orientation *job, int32_t *challenges) {
 
 /* Sharp edges, thin parts and clutter all look a little like flips. So given normals are doubted
  * only in a group that is plainly contradicted along its border, or that is small in a cloud with
- * many flips. */
+ * many flips, or when the sky is divided on them. */
 static void find_doubts(const orientation *job, int32_t *challenges, bool *doubted) {
   bool many_flips = count_challenges(job, challenges) > job->samples->count / 1000;
   for (int32_t i = 0; i < job->samples->count; i++) {
     int32_t size = job->groups.sizes[i];
-    doubted[i] = !job->samples->given[i] || (many_flips && size < SMALL_GROUP) ||
+    doubted[i] = job->divided || !job->samples->given[i] || (many_flips && size < SMALL_GROUP) ||
                  challenges[i] >= 1.5 * sqrt(size);
   }
 }
@@ -109,7 +161,8 @@ static rbf_status add_faith(rbf_context *context, const orientation *job) {
       int32_t j = samples->links[link], a = groups->parents[i], b = groups->parents[j];
       float *vote = &job->agreements[link];
       if (samples->given[j])
-        *vote = FAITH + (*vote > 0 || doubted[groups->sizes[a] < groups->sizes[b] ? a : b] ? *vote : 0);
+        *vote =
+            FAITH + (*vote > 0 || doubted[groups->sizes[a] < groups->sizes[b] ? a : b] ? *vote : 0);
     }
   if (!job->solid)
     join_undoubted(job, doubted);
@@ -125,43 +178,6 @@ static rbf_status collect_neighbour_votes(rbf_context *context, const orientatio
       if (job->groups.parents[i] != job->groups.parents[j])
         RBF_LIST_NEXT(votes, rbf_vote) = (rbf_vote){i, j, job->agreements[link]};
     }
-  }
-  return RBF_OK;
-}
-
-static rbf_status view_evenly(rbf_context *context, const orientation *job, int64_t count,
-                              rbf_view *views) {
-  for (int64_t i = 0; i < count; i++)
-    views[i].sample = (int32_t)(i * job->samples->count / count);
-  return rbf_look_around(context, &job->scene, count, views);
-}
-
-static rbf_status judge_solidity(rbf_context *context, orientation *job) {
-  rbf_view views[FIRST_VIEWS];
-  RBF_TRY(view_evenly(context, job, FIRST_VIEWS, views));
-  int exposed = 0;
-  for (int i = 0; i < FIRST_VIEWS; i++)
-    exposed += views[i].escapes[0] > 0 && views[i].escapes[1] > 0;
-  job->solid = exposed <= FIRST_VIEWS / 7;
-  return RBF_OK;
-}
-
-/* On open ground the underside sees more sky than the top, so only solids are asked. */
-static rbf_status collect_sky_votes(rbf_context *context, const orientation *job, rbf_list *votes) {
-  RBF_SCOPED_POOL(pool);
-  /* Few votes mean few groups left to settle. */
-  int64_t count = RBF_MIN(job->samples->count, RBF_MIN(FIRST_VIEWS + votes->count / 8, SOLID_VIEWS));
-  rbf_view *views = RBF_TAKE(&pool, count, rbf_view);
-  RBF_TRY(rbf_pool_check(context, &pool));
-  RBF_TRY(view_evenly(context, job, count, views));
-  RBF_TRY(rbf_list_reserve(context, votes, count, sizeof(rbf_vote)));
-  float share = sqrtf((float)job->samples->count / (float)count);
-  for (int64_t i = 0; i < count; i++) {
-    const int *escapes = views[i].escapes;
-    float weight = (float)(escapes[0] - escapes[1]) / RBF_RAYS * job->samples->trust[views[i].sample];
-    /* A single ray may have slipped between the discs. */
-    if (RBF_MIN(escapes[0], escapes[1]) == 0 && escapes[0] + escapes[1] > 1)
-      RBF_LIST_NEXT(votes, rbf_vote) = (rbf_vote){views[i].sample, job->outside, share * weight};
   }
   return RBF_OK;
 }
@@ -261,12 +277,11 @@ rbf_status rbf_orient_normals(rbf_context *context, rbf_samples *samples,
   RBF_TRY(rbf_start_groups(context, &pool, samples->count + 1, &job.groups));
   RBF_TRY(rbf_build_scene(context, &pool, samples, &job.scene));
   RBF_TRY(rbf_for_each(context, "orienting normals", samples->count, measure_agreements, &job));
-  RBF_TRY(judge_solidity(context, &job));
   join_sure_pairs(&job);
+  RBF_TRY(collect_sky_votes(context, &job, &votes));
+  job.divided = sky_is_divided(&votes);
   RBF_TRY(add_faith(context, &job));
   RBF_TRY(collect_neighbour_votes(context, &job, &votes));
-  if (job.solid)
-    RBF_TRY(collect_sky_votes(context, &job, &votes));
   RBF_TRY(rbf_join_by_votes(context, &job.groups, &votes));
   for (int32_t i = 0; i <= job.outside; i++)
     rbf_leader(&job.groups, i);

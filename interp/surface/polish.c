@@ -2,6 +2,8 @@
  * in cells here, since a box's axes need not share a unit. */
 #include "interp/surface/extract.h"
 
+enum { ALL_AXES = 7 };
+
 typedef struct {
   const rbf_march *march;
   rbf_mesh *mesh;
@@ -23,13 +25,14 @@ static rbf_xyz times_step(const polishing *job, rbf_xyz a) {
   return xyz(a.x * step.x, a.y * step.y, a.z * step.z);
 }
 
-static bool inside_box(const polishing *job, rbf_xyz point) {
+/* A bit for each axis on which the point is not on or beyond a face of the box. */
+static int free_axes(const polishing *job, rbf_xyz point) {
   const rbf_lattice *lattice = &job->march->lattice;
   rbf_xyz at = in_cells(job, xyz_sub(point, lattice->origin));
-  bool inside = true;
+  int axes = 0;
   for (int axis = 0; axis < 3; axis++)
-    inside &= (at.at[axis] > 1e-4) & (at.at[axis] < lattice->cells[axis] - 1e-4);
-  return inside;
+    axes |= (at.at[axis] > 1e-4 && at.at[axis] < lattice->cells[axis] - 1e-4) << axis;
+  return axes;
 }
 
 /* Moves each vertex along the surface, towards the middle of its neighbours. */
@@ -37,7 +40,8 @@ static void relax(const polishing *job) {
   const rbf_mesh *mesh = job->mesh;
   for (int64_t i = 0; i < mesh->triangle_count; i++) {
     const int32_t *corners = mesh->triangles + 3 * i;
-    rbf_xyz at[3] = {job->vertices[corners[0]], job->vertices[corners[1]], job->vertices[corners[2]]};
+    rbf_xyz at[3] = {job->vertices[corners[0]], job->vertices[corners[1]],
+                     job->vertices[corners[2]]};
     rbf_xyz facing = xyz_facing(at[0], at[1], at[2]);
     for (int k = 0; k < 3; k++) {
       job->normals[corners[k]] = xyz_add(job->normals[corners[k]], facing);
@@ -63,18 +67,22 @@ static rbf_status project(rbf_context *context, const polishing *job) {
   RBF_TRY(rbf_field_evaluate(context, &job->march->field, count, job->vertices, job->numbers,
                              job->sums));
   for (int64_t i = 0; i < count; i++) {
-    rbf_xyz normal = xyz_unit(times_step(job, job->normals[i]));
-    rbf_xyz gradient = times_step(job, job->sums[i]);
-    double slope = xyz_dot(gradient, normal);
+    int axes = free_axes(job, job->vertices[i]);
+    if (axes != ALL_AXES && job->march->capped)
+      continue;
+    rbf_xyz way = times_step(job, job->normals[i]), gradient = times_step(job, job->sums[i]);
+    for (int axis = 0; axis < 3; axis++)
+      way.at[axis] *= axes >> axis & 1;
+    way = xyz_unit(way);
+    double slope = xyz_dot(gradient, way);
     if (!(slope > 0.3 * xyz_length(gradient)))
       continue;
-    double move = fmin(fmax(-job->numbers[i] / slope, -0.4), 0.4);
-    rbf_xyz moved = xyz_step(job->vertices[i], times_step(job, normal), move);
-    bool free_to_move = inside_box(job, job->vertices[i]);
-    if (free_to_move && inside_box(job, moved))
+    double move = -job->numbers[i] / slope;
+    rbf_xyz moved =
+        xyz_step(job->vertices[i], times_step(job, way), RBF_MAX(-0.4, RBF_MIN(move, 0.4)));
+    if (free_axes(job, moved) == axes)
       job->vertices[i] = moved;
-    if (free_to_move || !job->march->capped)
-      job->normals[i] = xyz_unit(job->sums[i]);
+    job->normals[i] = xyz_unit(job->sums[i]);
   }
   return RBF_OK;
 }
@@ -115,7 +123,7 @@ rbf_status rbf_polish_mesh(rbf_context *context, const rbf_march *march, bool st
   RBF_TRY(rbf_pool_check(context, &pool));
   RBF_TRY(rbf_find_border(context, mesh, job.pinned));
   for (int64_t i = 0; i < count; i++)
-    job.pinned[i] |= !inside_box(&job, job.vertices[i]);
+    job.pinned[i] |= free_axes(&job, job.vertices[i]) != ALL_AXES;
   relax(&job);
   RBF_TRY(project(context, &job));
   if (!straddle)

@@ -10,7 +10,7 @@ static const double SUPPORT = 0.6;
 static const double LARGEST_BRIDGE = 0.25;
 /* A bridge is at least this flat, which a bubble is not, unless it keeps this near the samples, as
  * a tube across a gap in a limb does. The latter counts in supports. */
-static const double FLAT = 0.55, NEAR = 3;
+static const double FLAT = 0.55, NEAR = 2;
 /* Fewer samples than this make a piece only if they are a good part of all. */
 enum { FEWEST_CLOSED = 10, FEWEST_OPEN = 20 };
 enum { SURVEY_STRIDE = 16 };
@@ -19,7 +19,7 @@ typedef struct {
   const rbf_march *march;
   const rbf_xyz *vertices;
   float *distances; /* from that sample, in cells */
-  float *excess;    /* of the distance over the support; a vertex is cut away where it is positive */
+  float *excess; /* of the distance over the support; a vertex is cut away where it is positive */
   int32_t *nearest; /* sample */
 } survey;
 
@@ -45,8 +45,9 @@ typedef struct {
 static bool is_bridge(const rbf_march *march, const region *gap, double supported_area) {
   if (gap->open || gap->excess * march->lattice.step.x > march->reach)
     return false;
-  return march->reach_is_given || (gap->area <= LARGEST_BRIDGE * supported_area &&
-                                   (xyz_length(gap->facing) >= FLAT * gap->area || gap->farthest <= NEAR));
+  return march->reach_is_given ||
+         (gap->area <= LARGEST_BRIDGE * supported_area &&
+          (xyz_length(gap->facing) >= FLAT * gap->area || gap->farthest <= NEAR));
 }
 
 /* `numbers` gives each vertex's region. Region 0 is all that is supported. */
@@ -115,7 +116,8 @@ static rbf_status doom_scraps(rbf_context *context, const survey *job, const rbf
       open[pieces[corners[k]]] |= !kept[corners[(k + 1) % 3]];
   }
   for (int64_t i = 0; i < count; i++)
-    if (kept[i] && held[pieces[i]] < RBF_MIN(open[pieces[i]] ? FEWEST_OPEN : FEWEST_CLOSED, placed / 4))
+    if (kept[i] &&
+        held[pieces[i]] < RBF_MIN(open[pieces[i]] ? FEWEST_OPEN : FEWEST_CLOSED, placed / 4))
       job->excess[i] = 1;
   return RBF_OK;
 }
@@ -221,11 +223,8 @@ rbf_status rbf_trim_mesh(rbf_context *context, const rbf_march *march, rbf_mesh 
   RBF_SCOPED_POOL(pool);
   int64_t count = mesh->vertex_count;
   bool *on_border = RBF_TAKE(&pool, count, bool);
-  survey job = {march,
-                (const rbf_xyz *)mesh->vertices,
-                RBF_TAKE(&pool, count, float),
-                RBF_TAKE(&pool, count, float),
-                RBF_TAKE(&pool, count, int32_t)};
+  survey job = {march, (const rbf_xyz *)mesh->vertices, RBF_TAKE(&pool, count, float),
+                RBF_TAKE(&pool, count, float), RBF_TAKE(&pool, count, int32_t)};
   RBF_TRY(rbf_pool_check(context, &pool));
   RBF_TRY(rbf_find_border(context, mesh, on_border));
   bool sound = !march->reach_is_given && !memchr(on_border, true, (size_t)count);
