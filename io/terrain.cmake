@@ -22,7 +22,7 @@ if(RBFKIT_WITH_GDAL AND RBFKIT_GDAL_FOUND)
   rbfkit_name_library(RBF_GDAL_LIBRARY ${library})
   target_include_directories(rbfkit_io SYSTEM PRIVATE ${RBFKIT_GDAL_INCLUDE_DIRS})
 else()
-  message(STATUS "Without GDAL: no GeoTIFF, vector files or coordinate systems by name")
+  message(STATUS "Without GDAL: no GeoTIFF input, vector files or coordinate systems by name")
 endif()
 
 find_library(RBFKIT_LASZIP laszip HINTS ${RBFKIT_LASZIP_ROOT}/lib)

@@ -35,7 +35,7 @@ def training_file(bench: Bench, case: str) -> tuple[Path, list[str]]:
     """The case's points, and the arguments with which GMT reads them at its quickest."""
     if case != "lidar700k":
         train = bench.data(f"cases/{case}.train.csv")
-        return train, [str(train), "-h1"]
+        return train, [str(train), "-hi1"]
     train = bench.data(f"cases/{case}.train.h5")
     with h5py.File(train) as file:
         np.c_[file["points"][:], file["values"][:]].astype(float).tofile(bench.work / "points.bin")
@@ -47,7 +47,7 @@ def against_gmt(bench: Bench, case: str, size: int, best_known: float) -> None:
     test = bench.data(f"cases/{case}.test.csv")
     ours = bench.rbfkit("grid", train, "--size", size, "-o", "ours.nc", repeats=3)
     x, y, _ = read_grid(bench.work / "ours.nc")
-    nodes = f"-R{x[0]}/{x[-1]}/{y[0]}/{y[-1]} -I{len(x)}+n/{len(y)}+n"
+    nodes = f"-R{x[0]}/{x[-1]}/{y[0]}/{y[-1]} -I{np.ptp(x) / (len(x) - 1)}"
     pipeline = f'gmt blockmean "$@" {nodes} -bo3d | gmt surface -bi3d {nodes} -T0 -Ggmt.nc'
     theirs = bench.run("sh", "-c", pipeline, "sh", *gmt_input)
     error = grid_error(bench.work / "ours.nc", test)
@@ -58,7 +58,7 @@ def against_gmt(bench: Bench, case: str, size: int, best_known: float) -> None:
         theirs.seconds,
         target=10,
         RMSE=error,
-        GMT_RMSE=grid_error(bench.work / "gmt.nc", test),
+        GMT_RMSE=grid_error(bench.work / as_netcdf(bench, "gmt.nc"), test),
         to_best_known=error / best_known,
     )
 

@@ -21,22 +21,20 @@
 #define RBF_GDAL_CALLS(X)                                                                          \
   X(CPLErrorReset) X(CPLGetLastErrorMsg) X(CPLGetLastErrorType) X(CPLPopErrorHandler)              \
   X(CPLPushErrorHandler) X(CPLQuietErrorHandler) X(CPLSetThreadLocalConfigOption)                  \
-  X(GDALAllRegister) X(GDALClose) X(GDALCreate) X(GDALDatasetGetLayer) X(GDALDatasetGetLayerCount) \
-  X(GDALFlushCache) X(GDALGetDriverByName) X(GDALGetGeoTransform) X(GDALGetMaskBand)               \
-  X(GDALGetMaskFlags) X(GDALGetMetadataItem) X(GDALGetProjectionRef) X(GDALGetRasterBand)          \
-  X(GDALGetRasterCount) X(GDALGetRasterDataType) X(GDALGetRasterNoDataValue)                       \
-  X(GDALGetRasterOffset) X(GDALGetRasterScale) X(GDALGetRasterUnitType) X(GDALGetRasterXSize)      \
-  X(GDALGetRasterYSize) X(GDALOpenEx) X(GDALRasterIO) X(GDALRegister_GTiff) X(GDALSetDescription)  \
-  X(GDALSetGeoTransform) X(GDALSetMetadataItem) X(GDALSetProjection) X(GDALSetRasterNoDataValue)   \
-  X(GDALSetRasterUnitType) X(OGR_FD_GetFieldCount) X(OGR_FD_GetFieldDefn) X(OGR_F_Destroy)         \
-  X(OGR_F_GetFieldAsDouble) X(OGR_F_GetGeometryRef) X(OGR_F_IsFieldSetAndNotNull)                  \
-  X(OGR_Fld_GetNameRef) X(OGR_Fld_GetType) X(OGR_G_DestroyGeometry) X(OGR_G_GetGeometryCount)      \
-  X(OGR_G_GetGeometryRef) X(OGR_G_GetLinearGeometry) X(OGR_G_GetPoint) X(OGR_G_GetPointCount)      \
-  X(OGR_G_HasCurveGeometry) X(OGR_G_Is3D) X(OGR_L_GetGeomType) X(OGR_L_GetLayerDefn)               \
-  X(OGR_L_GetName) X(OGR_L_GetNextFeature) X(OGR_L_GetSpatialRef) X(OSRDemoteTo2D)                 \
-  X(OSRExportToWkt) X(OSRExportToWktEx) X(OSRGetName) X(OSRIsCompound) X(OSRIsSameEx)              \
-  X(OSRNewSpatialReference) X(OSRRelease) X(OSRSetFromUserInput) X(VSIFileFromMemBuffer)           \
-  X(VSIFCloseL) X(VSIFree) X(VSIUnlink)
+  X(GDALAllRegister) X(GDALClose) X(GDALDatasetGetLayer) X(GDALDatasetGetLayerCount)               \
+  X(GDALFlushCache) X(GDALGetGeoTransform) X(GDALGetMaskBand) X(GDALGetMaskFlags)                  \
+  X(GDALGetMetadataItem) X(GDALGetProjectionRef) X(GDALGetRasterBand) X(GDALGetRasterCount)        \
+  X(GDALGetRasterDataType) X(GDALGetRasterNoDataValue) X(GDALGetRasterOffset)                      \
+  X(GDALGetRasterScale) X(GDALGetRasterUnitType) X(GDALGetRasterXSize) X(GDALGetRasterYSize)       \
+  X(GDALOpenEx) X(GDALRasterIO) X(GDALRegister_GTiff) X(GDALSetProjection) X(OGR_FD_GetFieldCount) \
+  X(OGR_FD_GetFieldDefn) X(OGR_F_Destroy) X(OGR_F_GetFieldAsDouble) X(OGR_F_GetGeometryRef)        \
+  X(OGR_F_IsFieldSetAndNotNull) X(OGR_Fld_GetNameRef) X(OGR_Fld_GetType) X(OGR_G_DestroyGeometry)  \
+  X(OGR_G_GetGeometryCount) X(OGR_G_GetGeometryRef) X(OGR_G_GetLinearGeometry) X(OGR_G_GetPoint)   \
+  X(OGR_G_GetPointCount) X(OGR_G_HasCurveGeometry) X(OGR_G_Is3D) X(OGR_L_GetGeomType)              \
+  X(OGR_L_GetLayerDefn) X(OGR_L_GetName) X(OGR_L_GetNextFeature) X(OGR_L_GetSpatialRef)            \
+  X(OSRDemoteTo2D) X(OSRExportToWkt) X(OSRExportToWktEx) X(OSRGetName) X(OSRIsCompound)            \
+  X(OSRIsSameEx) X(OSRNewSpatialReference) X(OSRRelease) X(OSRSetFromUserInput)                    \
+  X(VSIFileFromMemBuffer) X(VSIFCloseL) X(VSIFree) X(VSIUnlink)
 // clang-format on
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* Reading any raster that GDAL knows, and writing GeoTIFF. */
+/* Reading any raster that GDAL knows, and giving a GeoTIFF its coordinate system. */
 #include "core/memory.h"
 #include "io/geo/gdal_calls.h"
 #include "io/missing.h"
@@ -102,7 +102,9 @@ static rbf_status read_dataset(rbf_context *context, const rbf_gdal *gdal, GDALD
   GDALRasterBandH band = gdal->GDALGetRasterBand(dataset, 1);
   RBF_TRY(read_geometry(context, gdal, dataset, path, &grid->geometry, flips));
   read_storage(gdal, band, path, grid);
-  grid->crs = copy_unless_empty(gdal->GDALGetProjectionRef(dataset));
+  /* A local system says nothing of where the raster lies. */
+  const char *wkt = gdal->GDALGetProjectionRef(dataset);
+  grid->crs = wkt && strncmp(wkt, "LOCAL_CS[", 9) != 0 ? copy_unless_empty(wkt) : NULL;
   grid->units = copy_unless_empty(gdal->GDALGetRasterUnitType(band));
   if (!with_values)
     return RBF_OK;
@@ -122,114 +124,22 @@ rbf_status rbf_read_with_gdal(rbf_context *context, const char *path, bool with_
   return status;
 }
 
-/* Whole numbers serve only if they hold the range, and have a marker for any blanks. */
-static rbf_storage storage_of(const rbf_spool *spool) {
-  static const rbf_range limits[] = {[RBF_STORE_INT32] = {INT32_MIN, INT32_MAX},
-                                     [RBF_STORE_INT16] = {INT16_MIN, INT16_MAX},
-                                     [RBF_STORE_UINT16] = {0, UINT16_MAX},
-                                     [RBF_STORE_BYTE] = {0, UINT8_MAX}};
-  rbf_storage storage = spool->header->storage;
-  double marker = spool->header->no_data, low = round(spool->range.low),
-         high = round(spool->range.high);
-  if (storage <= RBF_STORE_FLOAT)
-    return storage;
-  bool marked = isnan(marker) ? !spool->blank
-                              : marker >= limits[storage].low && marker <= limits[storage].high &&
-                                    (marker < low || marker > high);
-  if (marked && low >= limits[storage].low && high <= limits[storage].high &&
-      rbf_grid_planes(spool->header) == 1)
-    return storage;
-  return storage == RBF_STORE_INT32 ? RBF_STORE_DOUBLE : RBF_STORE_FLOAT;
-}
-
-static void describe_dataset(const rbf_gdal *gdal, GDALDatasetH dataset, const rbf_spool *spool) {
-  const rbf_grid *header = spool->header;
-  double transform[6];
-  rbf_geo_transform(&header->geometry, transform);
-  gdal->GDALSetMetadataItem(dataset, "AREA_OR_POINT", header->geometry.cell ? "Area" : "Point",
-                            NULL);
-  gdal->GDALSetGeoTransform(dataset, transform);
-  if (header->crs)
-    gdal->GDALSetProjection(dataset, header->crs);
-  for (int i = 0; i < rbf_record_count(spool->notes); i++) {
-    const rbf_entry *note = rbf_record_entry(spool->notes, i);
-    for (int64_t line = 0; note->type == RBF_TEXT && line < note->rows; line++) {
-      char name[128];
-      snprintf(name, sizeof name, line ? "%s_%lld" : "%s", note->name, (long long)line + 1);
-      gdal->GDALSetMetadataItem(dataset, name, ((char **)note->data)[line], NULL);
-    }
-  }
-}
-
-static void describe_band(const rbf_gdal *gdal, GDALRasterBandH band, const rbf_grid *header,
-                          int plane) {
-  int layer = plane / header->steps;
-  bool stacked = header->steps > 1 && header->step_names;
-  char name[256];
-  snprintf(name, sizeof name, "%s%s%s", header->layer_names[layer], stacked ? " " : "",
-           stacked ? header->step_names[plane % header->steps] : "");
-  gdal->GDALSetDescription(band, name);
-  if (header->units && layer == 0)
-    gdal->GDALSetRasterUnitType(band, header->units);
-}
-
-static rbf_status write_bands(rbf_context *context, const rbf_gdal *gdal, GDALDatasetH dataset,
-                              const rbf_spool *spool, bool whole_numbers) {
-  RBF_SCOPED_POOL(pool);
-  const rbf_grid *header = spool->header;
-  int nx = (int)header->geometry.nx, ny = (int)header->geometry.ny;
-  double *row = RBF_TAKE(&pool, nx, double), marker = whole_numbers ? header->no_data : NAN;
-  RBF_TRY(rbf_pool_check(context, &pool));
-  for (int plane = 0; plane < rbf_grid_planes(header); plane++) {
-    GDALRasterBandH band = gdal->GDALGetRasterBand(dataset, plane + 1);
-    describe_band(gdal, band, header, plane);
-    if (!whole_numbers || !isnan(marker))
-      gdal->GDALSetRasterNoDataValue(band, marker);
-  }
-  for (int64_t done = 0; done < (int64_t)rbf_grid_planes(header) * ny; done++) {
-    int plane = (int)(done / ny), from_top = (int)(done % ny);
-    RBF_TRY(rbf_spool_row(context, spool, plane, from_top, row));
-    for (int column = 0; whole_numbers && column < nx; column++)
-      row[column] = isnan(row[column]) ? marker : row[column];
-    if (gdal->GDALRasterIO(gdal->GDALGetRasterBand(dataset, plane + 1), GF_Write, 0, from_top, nx,
-                           1, row, nx, 1, GDT_Float64, 0, 0))
-      return RBF_GDAL_FAIL(context, gdal, "write", spool->path);
-    if ((done + 1) % (CACHED_NODES / nx) == 0)
-      gdal->GDALFlushCache(dataset);
-  }
-  return RBF_OK;
-}
-
-rbf_status rbf_write_geotiff(rbf_context *context, const rbf_spool *spool) {
-  RBF_GDAL_SCOPE(context, gdal, spool->path);
-  const rbf_geometry *at = &spool->header->geometry;
-  rbf_storage storage = storage_of(spool);
-  char *settings[] = {"BIGTIFF=IF_SAFER", "INTERLEAVE=BAND", "BLOCKYSIZE=16", NULL};
-  rbf_output output;
-  RBF_TRY(rbf_output_reserve(context, spool->path, &output));
+rbf_status rbf_stamp_crs(rbf_context *context, const rbf_output *tiff, const char *wkt) {
+  RBF_GDAL_SCOPE(context, gdal, "a GeoTIFF's coordinate system");
   gdal->GDALRegister_GTiff();
-  GDALDatasetH dataset =
-      gdal->GDALCreate(gdal->GDALGetDriverByName("GTiff"), output.partial, (int)at->nx, (int)at->ny,
-                       rbf_grid_planes(spool->header), types[storage], settings);
-  if (!dataset)
-    return rbf_output_close(context, &output, RBF_GDAL_FAIL(context, gdal, "write", spool->path));
-  describe_dataset(gdal, dataset, spool);
-  gdal->CPLErrorReset();
-  rbf_status status = write_bands(context, gdal, dataset, spool, storage > RBF_STORE_FLOAT);
-  gdal->GDALClose(dataset);
-  if (status == RBF_OK && gdal->CPLGetLastErrorType() >= CE_Failure)
-    status = RBF_GDAL_FAIL(context, gdal, "write", spool->path);
-  /* GDAL keeps beside the file what TIFF cannot hold. An earlier file's would override this one. */
+  GDALDatasetH dataset = gdal->GDALOpenEx(tiff->partial, GDAL_OF_RASTER | GDAL_OF_UPDATE,
+                                          (const char *[]){"GTiff", NULL}, NULL, NULL);
+  bool stamped = dataset && gdal->GDALSetProjection(dataset, wkt) == CE_None;
+  if (dataset)
+    gdal->GDALClose(dataset);
+  stamped &= gdal->CPLGetLastErrorType() < CE_Failure;
+  /* GDAL keeps beside the file a system that GeoTIFF's keys cannot express. */
   char made[4200], named[4200];
-  snprintf(made, sizeof made, "%s.aux.xml", output.partial);
-  snprintf(named, sizeof named, "%s.aux.xml", spool->path);
-  if (status != RBF_OK || rename(made, named) != 0)
-    remove(status == RBF_OK ? named : made);
-  /* Without a coordinate system GDAL stores no word of cells, and GMT then assumes nodes. */
-  if (status == RBF_OK && at->cell && !spool->header->crs && spool->options->registration.text)
-    status = rbf_write_sidecar(context, spool->path, 0, ".aux.xml",
-       "<PAMDataset><Metadata><MDI key=\"AREA_OR_POINT\">Area</MDI></Metadata></PAMDataset>");
-  return rbf_output_close(context, &output, status);
+  snprintf(made, sizeof made, "%s.aux.xml", tiff->partial);
+  snprintf(named, sizeof named, "%s.aux.xml", tiff->path);
+  if (!stamped || rename(made, named) != 0)
+    remove(made);
+  return stamped ? RBF_OK : RBF_GDAL_FAIL(context, gdal, "write", tiff->path);
 }
 
 #else
@@ -240,8 +150,9 @@ rbf_status rbf_read_with_gdal(rbf_context *context, const char *path, bool with_
   return RBF_NO_GDAL(context, path);
 }
 
-rbf_status rbf_write_geotiff(rbf_context *context, const rbf_spool *spool) {
-  return RBF_NO_GDAL(context, spool->path);
+rbf_status rbf_stamp_crs(rbf_context *context, const rbf_output *tiff, const char *wkt) {
+  (void)tiff, (void)wkt;
+  return RBF_NO_GDAL(context, "a GeoTIFF's coordinate system");
 }
 
 #endif

@@ -49,6 +49,8 @@ rbf_status rbf_write_node_list(rbf_context *context, const rbf_spool *spool);
 rbf_status rbf_write_heightmap(rbf_context *context, const rbf_spool *spool);
 rbf_status rbf_write_normal_map(rbf_context *context, const rbf_spool *spool, const char *path);
 
+rbf_status rbf_stamp_crs(rbf_context *context, const rbf_output *tiff, const char *wkt);
+
 /* Parses the option "height-range", if it is given. */
 rbf_status rbf_read_height_range(rbf_context *context, const rbf_options *options, double range[2]);
 

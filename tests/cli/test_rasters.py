@@ -80,6 +80,21 @@ def test_geographic_grid_in_all_three(rbfkit):
         assert "WGS 84" in grid[grid.z.grid_mapping].crs_wkt
 
 
+@needs_gdal
+def test_geotiff_bands_and_notes(rbfkit):
+    lon, lat = scatter(30) / 10
+    write_points("a&<b.csv", "lon,lat,z", lon, lat, lat)
+    options = ("--kernel", "thin_plate", "--size", 200, "--layers", "slope", "--precision", "double")
+    rbfkit("grid", "a&<b.csv", *options, "-o", "g.tif")
+    rbfkit("grid", "a&<b.csv", *options, "-o", "g.nc")
+    info = gdalinfo("g.tif")
+    assert [band["description"] for band in info["bands"]] == ["z", "slope"]
+    assert info["metadata"][""]["rbfkit_inputs"] == "a&<b.csv"
+    assert info["coordinateSystem"]["wkt"].endswith('ID["EPSG",4326]]')
+    tool("gdal_translate", "-b", 2, "g.tif", "slope.tif")
+    assert np.array_equal(gdal_values("slope.tif"), read_grid("g.nc", "slope")[2])
+
+
 def test_heightmaps_normals_and_preview(rbfkit, survey):
     rbfkit("grid", "p.csv", *PLANE, "-o", "h.png", "--normal-map", "n.png", "--preview", "v.png")
     rbfkit("grid", "p.csv", *PLANE, "-o", "h.r16")
