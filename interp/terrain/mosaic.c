@@ -18,6 +18,8 @@ typedef struct {
   const rbf_places *places;
   rbf_options *options;
   int64_t most_points, pieces;
+  rbf_window first_window; /* the piece that chose the settings, kept until its turn */
+  rbf_model *first_model;
   double max_residual;
   rbf_record *report;
 } mosaic;
@@ -137,20 +139,25 @@ static rbf_status adopt_choices(rbf_context *context, const rbf_record *report,
 }
 
 /* All pieces take the settings chosen for one in the thick of the data. */
-static rbf_status share_choices(rbf_context *context, const mosaic *job, rbf_window window) {
+static rbf_status share_choices(rbf_context *context, mosaic *job, rbf_window window) {
   for (seam join; halve(job, &window, &join);)
     window = join.halves[count_within(job, &join.halves[1]) > count_within(job, &join.halves[0])];
-  rbf_model *model = NULL;
-  RBF_TRY(fit_window(context, job, &window, &model));
-  rbf_status status = adopt_choices(context, rbf_model_report(model), job->options);
-  rbf_model_free(model);
-  return status;
+  job->first_window = window;
+  RBF_TRY(fit_window(context, job, &window, &job->first_model));
+  const rbf_record *report = rbf_model_report(job->first_model);
+  /* Naming the kernel would otherwise ask for the slower, global solution. */
+  if (strcmp(rbf_record_text(report, "method"), "local") == 0)
+    RBF_TRY(rbf_options_set(context, job->options, "method", "local"));
+  return adopt_choices(context, report, job->options);
 }
 
 static rbf_status draw_piece(rbf_context *context, mosaic *job, const rbf_window *window,
                              const rbf_window *wanted, const rbf_receiver *receiver) {
   rbf_model *model = NULL;
-  RBF_TRY(fit_window(context, job, window, &model));
+  if (job->first_model && memcmp(window, &job->first_window, sizeof *window) == 0)
+    model = job->first_model, job->first_model = NULL;
+  else
+    RBF_TRY(fit_window(context, job, window, &model));
   if (job->pieces++ == 0)
     rbf_record_merge(job->report, rbf_model_report(model));
   job->max_residual =
@@ -198,6 +205,7 @@ rbf_status rbf_mosaic(rbf_context *context, const rbf_plan *plan, const rbf_poin
     status = share_choices(context, &job, all);
   if (status == RBF_OK)
     status = draw(context, &job, &all, receiver);
+  rbf_model_free(job.first_model);
   rbf_options_free(job.options);
   rbf_record_put_real(report, "max_residual", job.max_residual);
   if (job.pieces > 1)
