@@ -64,7 +64,12 @@ static PyObject *make_array(const char *dtype, int rank, const int64_t *shape, P
     if (!length || PyTuple_SetItem(lengths, axis, length) < 0)
       return NULL;
   }
-  SCOPED_OBJECT(array) = lengths ? PyObject_CallFunction(numpy_empty, "Os", lengths, dtype) : NULL;
+  if (!lengths)
+    return NULL;
+  /* NumPy is quicker to assume float64 than to be told. */
+  SCOPED_OBJECT(array) = strcmp(dtype, "d") == 0
+                             ? PyObject_CallFunctionObjArgs(numpy_empty, lengths, NULL)
+                             : PyObject_CallFunction(numpy_empty, "Os", lengths, dtype);
   if (!array || PyObject_GetBuffer(array, view, PyBUF_WRITABLE) < 0)
     return NULL;
   /* Nothing else refers to the array yet, so its storage stays where it is. */

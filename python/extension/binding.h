@@ -17,8 +17,9 @@ enum { MOST_VIEWS = 16, MOST_BLOCKS = 16 };
 /* One call into the library, with all that it borrows from Python. */
 typedef struct {
   rbf_context *context;
-  rbf_options *options;
-  PyThreadState *thread; /* while the GIL is released */
+  const rbf_options *options;
+  rbf_options *own_options; /* the same, unless they belong to a capsule */
+  PyThreadState *thread;    /* while the GIL is released */
   double signals_checked;
   bool uses_files;
   bool interrupted; /* a signal handler has raised an exception */
@@ -41,8 +42,10 @@ static inline void drop_record(rbf_record **record) {
   rbf_record_free(*record);
 }
 
-/* `options` is NULL or a list of (name, value) pairs, which the call holds as call->options. The
- * pair named "threads" goes to the context. */
+#define OPTIONS_CAPSULE "rbfkit.options"
+
+/* `options` is NULL, a capsule from parse_options, or a list of (name, value) pairs. The pair named
+ * "threads" goes to the context. */
 bool call_begin(library_call *call, PyObject *options);
 void call_clear(library_call *call);
 

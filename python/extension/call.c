@@ -58,24 +58,26 @@ static bool set_option(library_call *call, PyObject *pair) {
   SCOPED_OBJECT(text) = PyObject_Str(value);
   const char *bytes;
   return text && PyArg_Parse(text, "s", &bytes) &&
-         call_check(call, rbf_options_set(call->context, call->options, name, bytes));
+         call_check(call, rbf_options_set(call->context, call->own_options, name, bytes));
 }
 
 bool call_begin(library_call *call, PyObject *options) {
   call->context = rbf_context_create();
-  call->options = options ? rbf_options_create() : NULL;
-  if (!call->context || (options && !call->options)) {
+  bool listed = options && PyList_Check(options);
+  call->options = call->own_options = listed ? rbf_options_create() : NULL;
+  if (!call->context || (listed && !call->options)) {
     PyErr_NoMemory();
     return false;
   }
   /* Calls from several Python threads share the cores. */
   int share = rbf_context_threads(call->context) / (calls_under_way + 1);
   rbf_context_set_threads(call->context, share > 1 ? share : 1);
-  Py_ssize_t count = options ? PyList_Size(options) : 0;
-  for (Py_ssize_t i = 0; i < count; i++)
+  if (options && !listed)
+    call->options = PyCapsule_GetPointer(options, OPTIONS_CAPSULE);
+  for (Py_ssize_t i = 0; listed && i < PyList_Size(options); i++)
     if (!set_option(call, PyList_GetItem(options, i)))
       return false;
-  return count >= 0;
+  return !options || call->options;
 }
 
 void call_clear(library_call *call) {
@@ -83,7 +85,7 @@ void call_clear(library_call *call) {
     PyBuffer_Release(&call->views[--call->view_count]);
   while (call->block_count > 0)
     PyMem_Free(call->blocks[--call->block_count]);
-  rbf_options_free(call->options);
+  rbf_options_free(call->own_options);
   rbf_context_free(call->context);
 }
 

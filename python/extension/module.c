@@ -18,7 +18,22 @@ BINDING(options_of) {
   return Py_XNewRef(table);
 }
 
-static PyMethodDef methods[] = {METHOD(options_of), {0}};
+static void free_options(PyObject *capsule) {
+  rbf_options_free(PyCapsule_GetPointer(capsule, OPTIONS_CAPSULE));
+}
+
+BINDING(parse_options) {
+  SCOPED_CALL(call);
+  PyObject *pairs;
+  if (!PyArg_ParseTuple(arguments, "O!", &PyList_Type, &pairs) || !call_begin(&call, pairs))
+    return NULL;
+  PyObject *capsule = PyCapsule_New(call.own_options, OPTIONS_CAPSULE, free_options);
+  if (capsule)
+    call.own_options = NULL;
+  return capsule;
+}
+
+static PyMethodDef methods[] = {METHOD(parse_options), METHOD(options_of), {0}};
 
 PyMODINIT_FUNC PyInit__core(void);
 

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 Doubles = NDArray[np.float64]
 Names = tuple[str, ...] | None
 
+_FLOAT64 = np.dtype(np.float64)
+
 
 class Points(NamedTuple):
     """The fields of rbf_points, in the order that the extension takes them."""
@@ -27,6 +29,8 @@ def doubles(data: Any) -> Doubles:
     """An aligned row-major float64 array, copied only if need be. What is masked becomes NaN."""
     if type(data) is not np.ndarray:
         data = _plain_array(data)
+    elif data.dtype is _FLOAT64 and data.flags.carray:
+        return data
     if data.dtype.kind in "cMm":
         raise TypeError(f"expected real numbers, not {data.dtype}")
     array = np.asarray(data, np.float64, order="C")

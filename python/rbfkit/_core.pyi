@@ -10,7 +10,8 @@ from ._grid import Raster
 from ._points import FilePath
 
 Handle = NewType("Handle", object)
-_Options = list[tuple[str, Any]]
+Options = NewType("Options", object)
+_Options = list[tuple[str, Any]] | Options
 _Record = dict[str, Any]
 _Fields = tuple[Any, ...]
 _Colors = NDArray[np.uint8] | None
@@ -19,6 +20,7 @@ _MeshArrays = tuple[Doubles, NDArray[np.int32], Doubles, _Colors]
 version: str
 
 def options_of(verb: str, /) -> dict[str, tuple[str, str, bool]]: ...
+def parse_options(options: list[tuple[str, Any]], /) -> Options: ...
 def fit(points: _Fields, options: _Options, /) -> Handle: ...
 def validate(points: Points, test: Points | None, options: _Options, /) -> _Record: ...
 def evaluate(model: Handle, queries: Doubles, threads: int = 0, /) -> Doubles: ...

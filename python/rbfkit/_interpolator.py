@@ -1,5 +1,6 @@
 """SciPy's RBFInterpolator, on rbfkit's strict fit."""
 
+import functools
 import math
 import warnings
 from itertools import combinations_with_replacement
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._arrays import Doubles, doubles
 from ._model import Model
+from ._options import option_pairs
 
 # The lowest degree of polynomial with which each kernel's system is sure to have one solution.
 _LEAST_DEGREE = {
@@ -74,59 +76,56 @@ class RBFInterpolator:
         epsilon: float | None = None,
         degree: int | None = None,
     ) -> None:
-        self.y = doubles(np.asarray(y))
-        if self.y.ndim != 2:
-            raise ValueError(f"y needs the shape (points, dimensions), not {self.y.shape}")
-        count, dims = self.y.shape
+        self.y = y = doubles(np.asarray(y))
+        if y.ndim != 2:
+            raise ValueError(f"y needs the shape (points, dimensions), not {y.shape}")
+        count, dims = y.shape
 
         d = np.asarray(d)
-        if d.shape[:1] != (count,):
-            raise ValueError(
-                f"d needs a row for each of the {count} points; it has shape {d.shape}"
-            )
-        self.d_dtype = np.complex128 if d.dtype.kind == "c" else np.float64
+        if d.ndim == 0 or len(d) != count:
+            raise ValueError(f"d needs a row for each of {count} points; it has shape {d.shape}")
         self.d_shape = d.shape[1:]
-        columns = np.ascontiguousarray(d, self.d_dtype).reshape(count, math.prod(self.d_shape))
-        self.d = doubles(columns.view(np.float64))
+        self.d_dtype: type = np.float64
+        d = d[:, None] if d.ndim == 1 else d.reshape(count, math.prod(self.d_shape))
+        if d.dtype.kind == "c":
+            self.d_dtype = np.complex128
+            d = np.ascontiguousarray(d, np.complex128).view(np.float64)
+        self.d = doubles(d)
 
-        self.smoothing = _smoothing_per_point(smoothing, count)
+        self._smoothing = smoothing if type(smoothing) is float else _smoothing(smoothing, count)
         self.kernel = kernel.lower()
-        if self.kernel not in _LEAST_DEGREE:
-            raise ValueError(f"there is no kernel {kernel!r}; choose {', '.join(_LEAST_DEGREE)}")
-        if epsilon is None and self.kernel not in _SCALE_FREE:
-            raise ValueError(f"the {self.kernel} kernel needs epsilon; rbfkit.fit can choose one")
         self.epsilon = 1.0 if epsilon is None else float(epsilon)
-        self._degree = _checked_degree(degree, self.kernel)
         self.neighbors = None if neighbors is None else int(min(neighbors, count))
-
+        self._degree = _checked_degree(self.kernel, epsilon, degree)
         terms = math.comb(dims + self._degree, dims) if self._degree >= 0 else 0
         available = count if self.neighbors is None else self.neighbors
         if available < terms:
             raise ValueError(
                 f"degree {self._degree} in {dims} dimensions needs {terms} points, not {available}"
             )
-        self._model = self._fit(smoothing if isinstance(smoothing, float | int) else None)
+        self._fit()
 
-    def _fit(self, uniform_smoothing: float | None) -> Model:
-        options = [
-            ("strict", "true"),
-            ("kernel", self.kernel),
-            ("epsilon", abs(self.epsilon)),
-            ("degree", self._degree),
-        ]
-        if uniform_smoothing is not None:
-            options.append(("smoothing", float(uniform_smoothing)))
-        if self.neighbors is not None:
-            options.append(("neighbors", self.neighbors))
+    def _fit(self) -> None:
+        smoothing = self._smoothing
+        uniform, each = (smoothing, None) if isinstance(smoothing, float) else (None, smoothing)
+        options = _parsed_options(self.kernel, self.epsilon, self._degree, uniform, self.neighbors)
         # The library needs a value column, and SciPy does not.
-        values = self.d if self.d.shape[1] else np.zeros((len(self.d), 1))
+        values = self.d if self.d.size else np.zeros((len(self.d), 1))
         self._blank_columns = None
-        if self.neighbors is None and not np.isfinite(values).all():
+        try:
+            self._handle = _core.fit((self.y, values, each), options)
+        except ValueError:
+            if np.isfinite(values).all():
+                raise
             # Every weight depends on every value, so one that is missing blanks its whole column.
             self._blank_columns = ~np.isfinite(values).all(axis=0)
             values = np.where(self._blank_columns, 0.0, values)
-        smoothing = self.smoothing if uniform_smoothing is None else None
-        return Model(_core.fit((self.y, values, smoothing), options))
+            self._handle = _core.fit((self.y, values, each), options)
+
+    @property
+    def smoothing(self) -> Doubles:
+        """Each point's smoothing."""
+        return np.full(len(self.y), self._smoothing)
 
     @property
     def powers(self) -> NDArray[np.int64]:
@@ -144,24 +143,45 @@ class RBFInterpolator:
         x = doubles(np.asarray(x))
         if x.ndim != 2 or x.shape[1] != self.y.shape[1]:
             raise ValueError(f"x needs the shape (queries, {self.y.shape[1]}), not {x.shape}")
-        values = _core.evaluate(self._model._handle, x)[:, : self.d.shape[1]]
+        values = _core.evaluate(self._handle, x)
         if self._blank_columns is not None:
             values[:, self._blank_columns] = np.nan
-        return values.view(self.d_dtype).reshape(len(x), *self.d_shape)
+        if not self.d_shape and self.d_dtype is np.float64:
+            return values.ravel()
+        return values[:, : self.d.shape[1]].view(self.d_dtype).reshape(len(x), *self.d_shape)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_handle": Model(self._handle)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _handle=state["_handle"]._handle)
 
 
-def _smoothing_per_point(smoothing: ArrayLike, count: int) -> Doubles:
+# Parsing the options would be a large share of a small fit, and small fits come in loops.
+@functools.lru_cache(maxsize=32)
+def _parsed_options(
+    kernel: str, epsilon: float, degree: int, smoothing: float | None, neighbors: int | None
+) -> "_core.Options":
+    options = {"kernel": kernel, "epsilon": abs(epsilon), "degree": degree, "smoothing": smoothing}
+    return _core.parse_options(option_pairs("fit", options | {"strict": 1, "neighbors": neighbors}))
+
+
+def _smoothing(smoothing: ArrayLike, count: int) -> float | Doubles:
     given = doubles(smoothing)
-    if given.ndim == 0:
-        return given.repeat(count)
-    if given.shape != (count,):
+    if given.shape not in ((), (count,)):
         raise ValueError(f"smoothing needs one number or {count}; it has shape {given.shape}")
-    return given
+    return given if given.ndim else float(given)
 
 
-def _checked_degree(degree: int | None, kernel: str) -> int:
-    least = _LEAST_DEGREE[kernel]
-    degree = max(least, 0) if degree is None else int(degree)
+def _checked_degree(kernel: str, epsilon: float | None, degree: int | None) -> int:
+    least = _LEAST_DEGREE.get(kernel)
+    if least is None:
+        raise ValueError(f"there is no kernel {kernel!r}; choose {', '.join(_LEAST_DEGREE)}")
+    if epsilon is None and kernel not in _SCALE_FREE:
+        raise ValueError(f"the {kernel} kernel needs epsilon; rbfkit.fit can choose one")
+    if degree is None:
+        return least if least > 0 else 0
+    degree = int(degree)
     if degree < -1:
         raise ValueError(f"degree is -1 for no polynomial, and cannot be {degree}")
     if -1 < degree < least:
