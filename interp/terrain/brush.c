@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { SIDE = 32, ORDER = 9, MOST_CENTERS = 4000 };
+enum { SIDE = 32, ORDER = 11, MOST_CENTERS = 4000 };
 
 typedef struct {
   rbf_expansion expansion;

@@ -4,6 +4,8 @@
 
 /* A disc's least radius, as a share of the data's diagonal. Narrower gaps are always bridged. */
 #define WIDE_GAP 0.06
+/* A gap that the data enclose, such as a lake, is bridged up to this radius. */
+#define WIDE_HOLE 0.2
 
 enum {
   GAP_SAMPLES = 200,
@@ -58,6 +60,29 @@ static double depth_at(const rbf_wilderness *wilderness, const double position[2
   return depth;
 }
 
+/* Lists the lattice's nodes that a disc reaches from outside, or from within a wide hole. */
+static int64_t roll_discs(const rbf_geometry *lattice, const double *clearance, double radius,
+                          double hole, bool *reached, int64_t *queue) {
+  int64_t nx = lattice->nx, nodes = nx * lattice->ny, count = 0;
+  for (int64_t node = 0; node < nodes; node++) {
+    bool rim = node < nx || node >= nodes - nx || node % nx == 0 || node % nx == nx - 1;
+    if ((reached[node] = clearance[node] > (rim ? radius : fmax(radius, hole))))
+      queue[count++] = node;
+  }
+  for (int64_t next = 0; next < count; next++)
+    for (int64_t side = 0; side < 9; side++) {
+      int64_t node = queue[next] + (side / 3 - 1) * nx + side % 3 - 1;
+      if (node >= 0 && node < nodes && !reached[node] && clearance[node] > radius)
+        reached[queue[count++] = node] = true;
+    }
+  return count;
+}
+
+static void place_node(const rbf_geometry *lattice, int64_t node, double position[2]) {
+  position[0] = rbf_node_x(lattice, node % lattice->nx);
+  position[1] = rbf_node_y(lattice, node / lattice->nx);
+}
+
 rbf_status rbf_wilderness_find(rbf_context *context, rbf_pool *pool, const rbf_places *places,
                                const rbf_geometry *geometry, rbf_wilderness *wilderness) {
   const rbf_tree *tree = &places->tree;
@@ -70,16 +95,20 @@ rbf_status rbf_wilderness_find(rbf_context *context, rbf_pool *pool, const rbf_p
   if (!(margin < diagonal))
     return RBF_OK;
   const rbf_geometry lattice = wilderness->lattice = lay_lattice(geometry, radius);
-  int64_t nodes = lattice.nx * lattice.ny, discs = 0;
+  int64_t nodes = lattice.nx * lattice.ny, *rolled = RBF_TAKE(pool, nodes, int64_t);
   double *centres = RBF_TAKE(pool, 2 * nodes, double), *radii = RBF_TAKE(pool, nodes, double);
+  double *clearance = RBF_TAKE(pool, nodes, double), position[2];
+  bool *reached = RBF_TAKE(pool, nodes, bool);
   wilderness->depth = RBF_TAKE(pool, nodes, double);
   RBF_TRY(rbf_pool_check(context, pool));
   for (int64_t node = 0; node < nodes; node++) {
-    centres[2 * discs] = rbf_node_x(&lattice, node % lattice.nx);
-    centres[2 * discs + 1] = rbf_node_y(&lattice, node / lattice.nx);
-    double free = rbf_places_chord(places, centres + 2 * discs);
-    if (free > radius)
-      radii[discs++] = free - margin;
+    place_node(&lattice, node, position);
+    clearance[node] = rbf_places_chord(places, position);
+  }
+  int64_t discs = roll_discs(&lattice, clearance, radius, WIDE_HOLE * diagonal, reached, rolled);
+  for (int64_t disc = 0; disc < discs; disc++) {
+    place_node(&lattice, rolled[disc], centres + 2 * disc);
+    radii[disc] = clearance[rolled[disc]] - margin;
   }
   if (discs == 0)
     return RBF_OK;
@@ -87,10 +116,10 @@ rbf_status rbf_wilderness_find(rbf_context *context, rbf_pool *pool, const rbf_p
       rbf_places_build(context, pool, geometry->geographic, discs, centres, &wilderness->centres));
   wilderness->radii = radii;
   wilderness->slack = 0.6 * hypot(lattice.dx, lattice.dy) * lengths[1];
-  for (int64_t node = 0; node < nodes; node++)
-    wilderness->depth[node] =
-        depth_at(wilderness, (double[]){rbf_node_x(&lattice, node % lattice.nx),
-                                        rbf_node_y(&lattice, node / lattice.nx)});
+  for (int64_t node = 0; node < nodes; node++) {
+    place_node(&lattice, node, position);
+    wilderness->depth[node] = depth_at(wilderness, position);
+  }
   return RBF_OK;
 }
 

@@ -5,8 +5,8 @@
 #include "interp/terrain/hull.h"
 #include "interp/terrain/places.h"
 
-/* The unsurveyed area is all that a wide disc can reach without touching the data. The discs are
- * centred on a coarse lattice over the grid. */
+/* The unsurveyed area is all that a wide disc can reach from outside without touching the data. The
+ * discs are centred on a coarse lattice over the grid. */
 typedef struct {
   rbf_geometry lattice;
   double *depth; /* at the lattice's nodes: how far within the unsurveyed area */

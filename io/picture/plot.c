@@ -78,9 +78,13 @@ void rbf_canvas_axes(rbf_canvas *canvas, const rbf_plot *plot, const char *title
   draw_upright_axis(canvas, plot, false, y_label);
   int bottom = plot->top + plot->height;
   ticks marks = choose_ticks(plot->x_min, plot->x_max, plot->width / 75);
+  double labelled = -INFINITY;
   for (int i = 0; i < marks.count; i++) {
     double x = rbf_plot_x(plot, marks.values[i]);
     rbf_canvas_box(canvas, (int)x, bottom, 1, TICK, RBF_INK);
+    if (fabs(x - labelled) < marks.longest + RBF_GLYPH_WIDTH)
+      continue;
+    labelled = x;
     rbf_canvas_text(canvas, x, bottom + TICK + 9, RBF_CENTRE, RBF_INK, marks.labels[i]);
   }
   double middle = plot->left + 0.5 * plot->width;

@@ -6,6 +6,7 @@
 #include <rbfkit/crs.h>
 #include <rbfkit/point_files.h>
 
+#include <limits.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,23 +55,22 @@ static rbf_status print_grid(rbf_context *context, const rbf_spool *spool, FILE 
   return RBF_OK;
 }
 
-/* The .prj file may belong to a shapefile of the same name, and must then stay as it is. */
+static bool has_sibling(const char *path, const char *extension, char name[PATH_MAX]) {
+  snprintf(name, PATH_MAX, "%.*s.%s", (int)(strrchr(path, '.') - path), path, extension);
+  return access(name, F_OK) == 0;
+}
+
+/* The .prj file may belong to another file of the same stem, and must then stay as it is. */
 static rbf_status write_projection(rbf_context *context, const rbf_spool *spool) {
+  static const char *const owners[] = {"shp", "bil", "flt", "sdat"};
   const char *path = spool->path;
-  size_t extension = strlen(strrchr(path, '.'));
-  char *sibling;
-  if (asprintf(&sibling, "%.*s.shp", (int)(strlen(path) - extension), path) < 0)
-    return RBF_OUT_OF_MEMORY(context);
-  rbf_status status = RBF_OK;
-  if (access(sibling, F_OK) == 0) {
-    memcpy(sibling + strlen(sibling) - 3, "prj", sizeof "prj");
-    if (access(sibling, F_OK) == 0)
-      status = rbf_crs_require_same(context, spool->header->crs, sibling, path, sibling);
-  } else if (spool->header->crs || access(path, F_OK) == 0) {
-    status = rbf_write_sidecar(context, path, extension, ".prj", spool->header->crs);
-  }
-  free(sibling);
-  return status;
+  char name[PATH_MAX];
+  bool foreign = access(path, F_OK) != 0;
+  for (size_t i = 0; i < sizeof owners / sizeof *owners; i++)
+    foreign |= has_sibling(path, owners[i], name);
+  if (foreign && has_sibling(path, "prj", name))
+    return rbf_crs_require_same(context, spool->header->crs, name, path, name);
+  return rbf_write_sidecar(context, path, strlen(strrchr(path, '.')), ".prj", spool->header->crs);
 }
 
 rbf_status rbf_write_esri_ascii(rbf_context *context, const rbf_spool *spool) {

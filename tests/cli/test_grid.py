@@ -132,6 +132,13 @@ def test_corridor_invents_no_landscape(rbfkit):
     assert np.isfinite(read_grid("g.h5")[2]).all()
 
 
+def test_enclosed_lake_is_bridged(rbfkit):
+    x, y = scatter(3000)
+    x, y = (part[np.hypot(x - 50, y - 50) > 20] for part in (x, y))
+    write_points("p.csv", "x,y,z", x, y, x + y)
+    assert rbfkit.report("grid", "p.csv", *EXACT, "--spacing", 2, "-o", "g.h5")["blank_nodes"] == 0
+
+
 def test_slope_and_aspect(rbfkit):
     x, y = scatter(30)
     write_points("p.csv", "x,y,z", x, y, 0.3 * x + 0.4 * y)

@@ -153,6 +153,26 @@ def test_raster_is_regridded_without_a_shift(rbfkit, example_data):
     assert gdalinfo("g.nc")["geoTransform"] == pytest.approx(gdalinfo("part.tif")["geoTransform"])
 
 
+@needs_gdal
+def test_bag(rbfkit, survey):
+    rbfkit("grid", "p.csv", *PLANE, "--crs", "EPSG:32610", "--max-distance", 9, "-o", "g.nc")
+    tool("gdalwarp", "-ot", "Float32", "-dstnodata", 1000000, "g.nc", "g.tif")
+    tool("gdal_translate", "g.tif", "g.bag")
+    blank = np.isnan(read_grid("g.nc")[2])
+    assert blank.any()
+    assert rbfkit.report("grid", "g.bag", *PLANE, "-o", "again.nc")["points"] == (~blank).sum()
+    assert worst(read_grid("again.nc")[2] - plane_at_nodes(0)) < 1e-3
+
+
+@needs_gdal
+def test_another_files_prj_is_kept(rbfkit, survey):
+    wkt = tool("gdalsrsinfo", "-o", "wkt_esri", "--single-line", "EPSG:32610").strip()
+    Path("g.prj").write_text(wkt)
+    assert "g.prj" in rbfkit.error("grid", "p.csv", *PLANE, "--crs", "EPSG:32611", "-o", "g.asc")
+    rbfkit("grid", "p.csv", *PLANE, "--crs", "EPSG:32610", "-o", "g.asc")
+    assert Path("g.prj").read_text() == wkt
+
+
 def test_srtm_tile(rbfkit):
     heights = np.arange(16).reshape(4, 4) - 3
     heights.astype(">i2").tofile("S05W072.hgt")
