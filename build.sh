@@ -82,7 +82,7 @@ build() {
 }
 
 build_everything() {
-  build -DRBFKIT_TESTS=ON -DRBFKIT_PYTHON=ON -DPython_EXECUTABLE="$PWD/.venv/bin/python"
+  build -DRBFKIT_TESTS=ON -DRBFKIT_WITH_PYTHON=ON -DPython_EXECUTABLE="$PWD/.venv/bin/python"
 }
 
 case ${1:-build} in

@@ -1,7 +1,7 @@
 # The extension module. With links to the Python sources, it makes python/ of the build folder
 # importable as it stands.
-option(RBFKIT_PYTHON "Build the Python package" ${SKBUILD})
-if(NOT RBFKIT_PYTHON)
+option(RBFKIT_WITH_PYTHON "Build the Python package" OFF)
+if(NOT RBFKIT_WITH_PYTHON)
   return()
 endif()
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
