@@ -1,0 +1,177 @@
+#include "cli/validate/validate.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+  SIDE = 560,
+  SMALL = 330,
+  BAR_ROW = 22,
+  MOST_DOTS = 200000,
+  RIGHT_COLUMN = 2 * RBF_MARGIN_LEFT + SIDE + RBF_MARGIN_BAR,
+  TABLE_TOP = 2 * RBF_MARGIN_TOP + SMALL + RBF_MARGIN_BOTTOM
+};
+
+/* The residuals' colours end at this many times their root mean square. */
+static const double colour_reach = 2.5;
+static const rbf_colour outlier_ring = 0xd62728;
+
+typedef struct {
+  rbf_canvas canvas;
+  const rbf_points *points;
+  const double *predictions;
+  const rbf_record *report;
+  double reach;
+} picture;
+
+typedef struct {
+  double x, y, residual;
+} mark;
+
+typedef mark (*placer)(const picture *p, int64_t row);
+
+static mark observed_and_predicted(const picture *p, int64_t row) {
+  double observed = p->points->values[row * p->points->outputs];
+  double predicted = p->predictions[row * p->points->outputs];
+  return (mark){observed, predicted, observed - predicted};
+}
+
+/* With one coordinate, the residual stands in for the second. */
+static mark on_map(const picture *p, int64_t row) {
+  const double *point = p->points->coords + row * p->points->dims;
+  double residual = observed_and_predicted(p, row).residual;
+  return (mark){point[0], p->points->dims > 1 ? point[1] : residual, residual};
+}
+
+static void widen(double *low, double *high, double span) {
+  double middle = 0.5 * (*low + *high), half = span > 0 ? 0.53 * span : 1;
+  *low = middle - half;
+  *high = middle + half;
+}
+
+/* Both axes get one scale if `alike`, unless that would leave a sliver. */
+static rbf_plot frame_marks(const picture *p, placer place, int left, int side, bool alike) {
+  rbf_plot plot = {left, RBF_MARGIN_TOP, side, side, INFINITY, -INFINITY, INFINITY, -INFINITY};
+  for (int64_t row = 0; row < p->points->count; row++) {
+    mark m = place(p, row);
+    if (isnan(m.residual))
+      continue;
+    plot.x_min = fmin(plot.x_min, m.x), plot.x_max = fmax(plot.x_max, m.x);
+    plot.y_min = fmin(plot.y_min, m.y), plot.y_max = fmax(plot.y_max, m.y);
+  }
+  if (plot.x_min > plot.x_max)
+    plot.x_min = plot.x_max = plot.y_min = plot.y_max = 0;
+  double across = plot.x_max - plot.x_min, up = plot.y_max - plot.y_min;
+  if (alike && fmax(across, up) < 8 * fmin(across, up))
+    across = up = fmax(across, up);
+  widen(&plot.x_min, &plot.x_max, across);
+  widen(&plot.y_min, &plot.y_max, up);
+  return plot;
+}
+
+/* Large residuals are drawn last, and all of them, so that no crowd hides one. */
+static void draw_marks(picture *p, const rbf_plot *plot, placer place) {
+  int64_t count = p->points->count, step = count / MOST_DOTS + 1;
+  double radius = fmin(fmax(0.25 * plot->width / sqrt((double)count), 1), 5);
+  for (int large = 0; large < 2; large++)
+    for (int64_t row = 0; row < count; row += large ? 1 : step) {
+      mark m = place(p, row);
+      if (isnan(m.residual) || (fabs(m.residual) > 0.5 * p->reach) != large)
+        continue;
+      double x = rbf_plot_x(plot, m.x), y = rbf_plot_y(plot, m.y);
+      rbf_colour colour = rbf_colour_at(RBF_DIVERGING, 0.5 + 0.5 * m.residual / p->reach);
+      if (radius > 2)
+        rbf_canvas_dot(&p->canvas, x, y, radius + 0.8, rbf_colour_mix(colour, RBF_INK, 0.4));
+      rbf_canvas_dot(&p->canvas, x, y, radius, colour);
+    }
+}
+
+static void name_outliers(picture *p, const rbf_plot *plot) {
+  const rbf_entry *rows = rbf_record_find(p->report, "outlier_rows");
+  const int64_t *columns = cli_entry_data(p->report, "outlier_columns");
+  for (int64_t k = 0; k < rows->rows; k++) {
+    int64_t row = ((int64_t *)rows->data)[k];
+    if (columns[k] != 1)
+      continue;
+    mark m = on_map(p, row - 1);
+    double x = rbf_plot_x(plot, m.x), y = rbf_plot_y(plot, m.y);
+    for (int side = 0; side < 16; side++)
+      rbf_canvas_line(&p->canvas, x + 9 * cos(side * M_PI / 8), y + 9 * sin(side * M_PI / 8),
+                      x + 9 * cos((side + 1) * M_PI / 8), y + 9 * sin((side + 1) * M_PI / 8), 1.5,
+                      outlier_ring);
+    char label[32];
+    snprintf(label, sizeof label, "row %lld", (long long)row);
+    bool leftwards = x > plot->left + 0.8 * plot->width;
+    rbf_canvas_text(&p->canvas, x + (leftwards ? -13 : 13), y, leftwards ? RBF_RIGHT : RBF_LEFT,
+                    RBF_INK, label);
+  }
+}
+
+static void draw_map(picture *p) {
+  char *const *names = p->points->coord_names;
+  bool flat = p->points->dims > 1;
+  char holdout[64], title[160];
+  cli_describe_holdout(p->report, holdout, sizeof holdout);
+  snprintf(title, sizeof title, "residuals of %s, %s", rbf_record_text(p->report, "candidate"),
+           holdout);
+  rbf_plot plot = frame_marks(p, on_map, RBF_MARGIN_LEFT, SIDE, flat);
+  draw_marks(p, &plot, on_map);
+  name_outliers(p, &plot);
+  const char *upward = names && flat ? names[1] : "y";
+  rbf_canvas_axes(&p->canvas, &plot, title, names ? names[0] : "x", flat ? upward : "residual");
+  rbf_canvas_colour_bar(&p->canvas, &plot, RBF_DIVERGING, -p->reach, p->reach,
+                        "observed - predicted");
+}
+
+static void draw_agreement(picture *p) {
+  rbf_plot plot = frame_marks(p, observed_and_predicted, RIGHT_COLUMN, SMALL, false);
+  plot.x_min = plot.y_min = fmin(plot.x_min, plot.y_min);
+  plot.x_max = plot.y_max = fmax(plot.x_max, plot.y_max);
+  rbf_canvas_line(&p->canvas, plot.left, plot.top + SMALL, plot.left + SMALL, plot.top, 1, RBF_INK);
+  draw_marks(p, &plot, observed_and_predicted);
+  rbf_canvas_axes(&p->canvas, &plot, p->points->value_names ? p->points->value_names[0] : NULL,
+                  "observed", "predicted");
+}
+
+static void draw_candidates(picture *p) {
+  enum { NAME_WIDTH = 50, LONGEST_BAR = SMALL - NAME_WIDTH - 80 };
+  const rbf_entry *table = rbf_record_find(p->report, "column_rmse");
+  char **names = cli_entry_data(p->report, "candidates");
+  const double *rmse = table->data;
+  double largest = 1e-300;
+  for (int64_t i = 0; i < table->rows; i++)
+    largest = fmax(largest, rmse[i * table->columns]);
+  rbf_canvas_text(&p->canvas, RIGHT_COLUMN + 0.5 * SMALL, TABLE_TOP - 10, RBF_CENTRE, RBF_INK,
+                  "held-out RMSE");
+  for (int i = 0; i < table->rows; i++) {
+    double error = rmse[i * table->columns];
+    int left = RIGHT_COLUMN + NAME_WIDTH, y = TABLE_TOP + BAR_ROW * i + BAR_ROW / 2;
+    int length = isfinite(error) ? (int)(LONGEST_BAR * (error / largest)) : 0;
+    bool best = strcmp(names[i], rbf_record_text(p->report, "best")) == 0;
+    char label[32] = "refused";
+    if (!isnan(error))
+      snprintf(label, sizeof label, "%.4g", error);
+    rbf_canvas_box(&p->canvas, left, y - 7, length, 14, best ? rbf_colour_of_class(0) : RBF_FAINT);
+    rbf_canvas_text(&p->canvas, left - 8, y, RBF_RIGHT, RBF_INK, names[i]);
+    rbf_canvas_text(&p->canvas, left + length + 6, y, RBF_LEFT, RBF_INK, label);
+  }
+}
+
+rbf_status cli_preview_validation(rbf_context *context, const rbf_points *scored,
+                                  const double *predictions, const rbf_record *report,
+                                  const char *path) {
+  picture p = {.points = scored, .predictions = predictions, .report = report};
+  const rbf_entry *rmse = rbf_record_find(report, "column_rmse");
+  for (int64_t i = 0; i < rmse->rows && !(p.reach > 0); i++)
+    p.reach = colour_reach * ((double *)rmse->data)[i * rmse->columns];
+  p.reach = p.reach > 0 ? p.reach : 1;
+  double height = fmax(RBF_MARGIN_TOP + SIDE + RBF_MARGIN_BOTTOM,
+                       (double)(TABLE_TOP + BAR_ROW * (rmse->rows + 1)));
+  CLI_TRY(rbf_canvas_create(context, RIGHT_COLUMN + SMALL + 30, (int)height, &p.canvas));
+  draw_map(&p);
+  draw_agreement(&p);
+  draw_candidates(&p);
+  rbf_status status = rbf_canvas_save(context, &p.canvas, path);
+  rbf_canvas_clear(&p.canvas);
+  return status;
+}

@@ -1,0 +1,146 @@
+#include "cli/validate/validate.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PARTS = 3, NAME_LENGTH = 256 };
+
+static rbf_status ask_by_name(rbf_context *context, rbf_options *options, const char *option,
+                              int count, char *const *names) {
+  if (!names || rbf_options_text(options, option))
+    return RBF_OK;
+  char *list = NULL;
+  size_t size;
+  FILE *stream = open_memstream(&list, &size);
+  if (!stream)
+    return CLI_OUT_OF_MEMORY(context);
+  for (int i = 0; i < count; i++)
+    fprintf(stream, "%s%s", i ? "," : "", names[i]);
+  fclose(stream);
+  rbf_status status = rbf_options_set(context, options, option, list);
+  free(list);
+  return status;
+}
+
+/* The columns are those with the fitted columns' names, in whatever order. A file that lacks them
+ * is read by the usual rules. */
+static rbf_status read_test(const cli_job *job, const char *path, const rbf_points *fitted,
+                            rbf_options *options, rbf_points *test) {
+  rbf_context *context = job->context;
+  CLI_TRY(rbf_options_set(context, options, "smoothing-column", NULL));
+  CLI_TRY(rbf_options_set(context, options, "error-column", NULL));
+  if (strcmp(path, "-") != 0) {
+    CLI_TRY(ask_by_name(context, options, "coords", fitted->dims, fitted->coord_names));
+    CLI_TRY(ask_by_name(context, options, "values", fitted->outputs, fitted->value_names));
+    rbf_status status = rbf_points_read(context, 1, &path, options, RBF_ANY_DIMS, test, NULL);
+    if (status == RBF_OK || status == RBF_CANCELLED)
+      return status;
+    CLI_TRY(rbf_options_set(context, options, "coords", rbf_options_text(job->options, "coords")));
+    CLI_TRY(rbf_options_set(context, options, "values", rbf_options_text(job->options, "values")));
+  }
+  return rbf_points_read(context, 1, &path, options, RBF_ANY_DIMS, test, NULL);
+}
+
+static rbf_status add_residuals(rbf_context *context, rbf_point_writer *writer,
+                                const rbf_points *scored, const double *predictions) {
+  int64_t size = scored->count * scored->outputs;
+  double *table = malloc(size * PARTS * sizeof *table);
+  if (!table)
+    return CLI_OUT_OF_MEMORY(context);
+  for (int64_t at = 0; at < size; at++) {
+    table[at * PARTS] = scored->values[at];
+    table[at * PARTS + 1] = predictions[at];
+    table[at * PARTS + 2] = scored->values[at] - predictions[at];
+  }
+  rbf_status status =
+      rbf_point_writer_add(context, writer, scored->count, scored->coords, table, NULL, NULL);
+  free(table);
+  return status;
+}
+
+/* With several value columns, each one's name goes in front. */
+static void name_residual_columns(const rbf_points *scored, char *texts, const char **names) {
+  static const char *const parts[PARTS] = {"observed", "predicted", "residual"};
+  for (int i = 0; i < scored->outputs * PARTS; i++, texts += NAME_LENGTH) {
+    if (scored->value_names)
+      snprintf(texts, NAME_LENGTH, "%.200s_%s", scored->value_names[i / PARTS], parts[i % PARTS]);
+    else
+      snprintf(texts, NAME_LENGTH, "value%d_%s", i / PARTS + 1, parts[i % PARTS]);
+    names[i] = scored->outputs > 1 ? texts : parts[i];
+  }
+}
+
+/* The file of residuals is opened first, so that a wrong name fails before the long work. */
+static rbf_status validate(cli_job *job, const rbf_points *points, const rbf_points *test,
+                           const rbf_point_layout *layout, double *predictions) {
+  rbf_context *context = job->context;
+  const rbf_points *scored = test ? test : points;
+  const char *residuals = rbf_options_text(job->options, "residuals");
+  const char *preview = rbf_options_text(job->options, "preview");
+  rbf_point_writer *writer = NULL;
+  if (residuals && strcmp(residuals, "-") == 0)
+    return CLI_FAIL(context, RBF_BAD_ARGUMENT,
+                    "--residuals needs a file, because the table goes to standard output");
+  if (residuals)
+    CLI_TRY(rbf_point_writer_open(context, residuals, layout, &writer));
+  rbf_status status = rbf_validate(context, points, test, job->options, predictions, job->report);
+  if (status == RBF_OK && writer)
+    status = add_residuals(context, writer, scored, predictions);
+  CLI_TRY(rbf_point_writer_close(context, writer, status));
+  return preview ? cli_preview_validation(context, scored, predictions, job->report, preview)
+                 : RBF_OK;
+}
+
+static rbf_status make_room_and_validate(cli_job *job, const rbf_points *points,
+                                         const rbf_points *test) {
+  const rbf_points *scored = test ? test : points;
+  int columns = scored->outputs * PARTS;
+  double *predictions = malloc(scored->count * scored->outputs * sizeof *predictions);
+  char *texts = calloc(columns, NAME_LENGTH);
+  const char **names = calloc(columns, sizeof *names);
+  rbf_point_layout layout = {
+      scored->dims,       columns, (const char **)scored->coord_names, names, .crs = points->crs,
+      .notes = job->notes};
+  rbf_status status = predictions && texts && names ? RBF_OK : CLI_OUT_OF_MEMORY(job->context);
+  if (status == RBF_OK) {
+    name_residual_columns(scored, texts, names);
+    status = validate(job, points, test, &layout, predictions);
+  }
+  free(predictions);
+  free(texts);
+  free(names);
+  return status;
+}
+
+static rbf_status run(cli_job *job) {
+  const char *test_path = rbf_options_text(job->options, "test");
+  rbf_points points, test = {0};
+  CLI_TRY(rbf_points_read(job->context, job->input_count, job->inputs, job->options, RBF_ANY_DIMS,
+                          &points, job->report));
+  rbf_options *options = rbf_options_copy(job->options);
+  rbf_status status = options ? RBF_OK : CLI_OUT_OF_MEMORY(job->context);
+  if (status == RBF_OK && test_path)
+    status = read_test(job, test_path, &points, options, &test);
+  if (status == RBF_OK)
+    status = rbf_crs_require_same(job->context, points.crs, test.crs, job->inputs[0], test_path);
+  if (status == RBF_OK)
+    status = make_room_and_validate(job, &points, test_path ? &test : NULL);
+  rbf_options_free(options);
+  rbf_points_clear(&points);
+  rbf_points_clear(&test);
+  return status;
+}
+
+const cli_verb cli_verb_validate = {
+    .name = "validate",
+    .arguments = "POINTS... [--test POINTS]",
+    .summary = "measure how well fits predict held-out points, and name the worst points",
+    .example = "rbfkit validate survey.csv --residuals residuals.csv --preview residuals.png\n"
+               "rbfkit validate tracks.xyz --block-size 500 --smoothing auto\n"
+               "rbfkit validate survey.csv --test checkpoints.csv --kernel cubic",
+    .least_inputs = 1,
+    .most_inputs = INT_MAX,
+    .result = CLI_REPORTS,
+    .run = run,
+    .print = cli_print_validation};

@@ -1,0 +1,174 @@
+#include "interp/validate/left_out.h"
+
+#include "interp/solve.h"
+#include "interp/space/scales.h"
+#include "solvers/cholesky.h"
+
+#include <string.h>
+
+enum { PATCH_POINTS = 96, SURROUNDINGS = 480 };
+
+static const double surroundings_reach = 0.85;
+/* An anchor whose Lagrange polynomial is below this at all other points cannot be spared. */
+static const double least_lagrange = 1e-7;
+
+/* One system, and those of its points that are to be predicted. */
+typedef struct {
+  rbf_system system;
+  int64_t outputs, count;
+  const double *values; /* [outputs][points] */
+  double *weights;      /* [outputs][points] */
+  int32_t *rows;        /* [count] */
+  int32_t *slots;       /* [points]: a place among the free points, or -1 - the anchor's number */
+  const int32_t *positions; /* [points]: each one's row of the predictions; NULL for its own */
+  double *predictions;
+} trial;
+
+/* The reduced right-hand side of data that are 1 at `row` and 0 elsewhere. False if it vanishes. */
+static bool reduce_unit(const trial *t, int32_t row, double *vector, int64_t stride) {
+  const rbf_system *system = &t->system;
+  if (t->slots[row] >= 0) {
+    vector[t->slots[row] * stride] = 1;
+    return true;
+  }
+  const double *lagrange =
+      system->anchors.lagrange + (-1 - t->slots[row]) * system->equations.count;
+  double largest = 0;
+  for (int64_t i = 0; i < system->free_count; i++) {
+    vector[i * stride] = -lagrange[system->free_rows[i]];
+    largest = fmax(largest, fabs(vector[i * stride]));
+  }
+  return largest > least_lagrange;
+}
+
+static rbf_status predict_panel(rbf_context *worker, void *shared, int64_t panel) {
+  const trial *t = shared;
+  const rbf_system *system = &t->system;
+  const int32_t *rows = t->rows + panel * RBF_PANEL;
+  int64_t count = RBF_MIN(RBF_PANEL, t->count - panel * RBF_PANEL), order = system->free_count;
+  int64_t padded = rbf_round_up(order, RBF_PANEL), points = system->equations.count;
+  int64_t stride = system->factor ? RBF_PANEL : 1, step = system->factor ? 1 : padded;
+  RBF_SCOPED_POOL(pool);
+  double *solved = RBF_ZEROS(&pool, padded * RBF_PANEL, double);
+  double *units = system->factor ? solved : RBF_TAKE(&pool, padded * RBF_PANEL, double);
+  RBF_TRY(rbf_pool_check(worker, &pool));
+  bool spare[RBF_PANEL];
+  for (int64_t k = 0; k < count; k++)
+    spare[k] = reduce_unit(t, rows[k], solved + k * step, stride);
+  if (system->factor) {
+    rbf_cholesky_forward(worker, order, system->factor, solved);
+  } else {
+    memcpy(units, solved, padded * RBF_PANEL * sizeof *units);
+    rbf_indefinite_solve(worker, &system->indefinite, count, solved, step);
+  }
+  for (int64_t k = 0; k < count; k++) {
+    double diagonal = spare[k] ? 0 : NAN;
+    for (int64_t i = 0; i < order; i++)
+      diagonal += units[k * step + i * stride] * solved[k * step + i * stride];
+    double *out = t->predictions + (t->positions ? t->positions[rows[k]] : rows[k]) * t->outputs;
+    for (int64_t output = 0, at = rows[k]; output < t->outputs; output++, at += points)
+      out[output] = t->values[at] - t->weights[at] / diagonal;
+  }
+  return RBF_OK;
+}
+
+/* `t` comes with its values, rows and destination. */
+static rbf_status run_trial(rbf_context *context, const rbf_equations *equations, trial *t) {
+  RBF_SCOPED_POOL(pool);
+  t->weights = RBF_TAKE(&pool, t->outputs * equations->count, double);
+  t->slots = RBF_TAKE(&pool, equations->count, int32_t);
+  double *coefficients = RBF_TAKE(&pool, t->outputs * equations->polynomial.terms, double);
+  RBF_TRY(rbf_pool_check(context, &pool));
+  RBF_TRY(rbf_system_factor(context, &pool, equations, &t->system));
+  RBF_TRY(rbf_system_solve(context, &t->system, t->outputs, t->values, t->weights, coefficients));
+  for (int32_t i = 0; i < t->system.free_count; i++)
+    t->slots[t->system.free_rows[i]] = i;
+  for (int32_t anchor = 0; anchor < t->system.anchors.count; anchor++)
+    t->slots[t->system.anchors.rows[anchor]] = -1 - anchor;
+  return rbf_parallel_for(context, "leaving out", rbf_panels(t->count), predict_panel, t);
+}
+
+typedef struct {
+  const rbf_samples *samples;
+  rbf_equations equations;
+  const bool *wanted;
+  double *predictions;
+  rbf_surveyor surveyor;
+  int32_t *patches; /* nodes of the tree */
+  int64_t patch_count;
+} survey;
+
+static rbf_status predict_whole(rbf_context *context, rbf_pool *pool, const survey *s) {
+  trial t = {.outputs = s->samples->outputs,
+             .values = s->samples->values,
+             .rows = RBF_TAKE(pool, s->equations.count, int32_t),
+             .predictions = s->predictions};
+  RBF_TRY(rbf_pool_check(context, pool));
+  for (int32_t i = 0; i < s->equations.count; i++)
+    if (s->wanted[i])
+      t.rows[t.count++] = i;
+  return run_trial(context, &s->equations, &t);
+}
+
+static rbf_status predict_patch(rbf_context *worker, void *shared, int64_t index) {
+  const survey *s = shared;
+  const rbf_tree *tree = &s->samples->tree;
+  const rbf_tree_node *node = &tree->nodes[s->patches[index]];
+  int32_t positions[SURROUNDINGS], rows[SURROUNDINGS];
+  rbf_survey around = {rbf_tree_box(tree, s->patches[index]), SURROUNDINGS, tree->count, 0};
+  int64_t count = rbf_surroundings(&s->surveyor, &around, positions), dims = tree->dims;
+  RBF_SCOPED_POOL(pool);
+  double *coords = RBF_TAKE(&pool, count * dims, double), smoothing[SURROUNDINGS];
+  double *values = RBF_TAKE(&pool, count * s->samples->outputs, double);
+  RBF_TRY(rbf_pool_check(worker, &pool));
+  trial t = {.outputs = s->samples->outputs,
+             .values = values,
+             .rows = rows,
+             .positions = positions,
+             .predictions = s->predictions};
+  for (int32_t i = 0; i < count; i++) {
+    int64_t from = positions[i];
+    memcpy(coords + i * dims, tree->coords + from * dims, dims * sizeof *coords);
+    smoothing[i] = s->equations.smoothing ? s->equations.smoothing[from] : 0;
+    for (int64_t output = 0; output < t.outputs; output++)
+      values[output * count + i] = s->samples->values[output * tree->count + from];
+    if (from >= node->first && from < node->first + node->count && s->wanted[from])
+      rows[t.count++] = i;
+  }
+  rbf_equations patch = {s->equations.kernel, s->equations.polynomial, count, coords,
+                         .smoothing = smoothing};
+  patch.polynomial.center = around.box;
+  return t.count ? run_trial(worker, &patch, &t) : RBF_OK;
+}
+
+static void list_patches(const rbf_tree *tree, int32_t index, survey *s) {
+  const rbf_tree_node *node = &tree->nodes[index];
+  if (node->left && node->count > PATCH_POINTS) {
+    list_patches(tree, node->left, s);
+    list_patches(tree, node->left + 1, s);
+  } else if (node->count > 0) {
+    s->patches[s->patch_count++] = index;
+  }
+}
+
+static rbf_status predict_by_patches(rbf_context *context, rbf_pool *pool, survey *s) {
+  const rbf_tree *tree = &s->samples->tree;
+  float *scales = RBF_TAKE(pool, tree->count, float);
+  s->patches = RBF_TAKE(pool, tree->node_count, int32_t);
+  RBF_TRY(rbf_pool_check(context, pool));
+  RBF_TRY(rbf_point_scales(context, tree, scales));
+  RBF_TRY(rbf_surveyor_create(context, pool, tree, scales, surroundings_reach, &s->surveyor));
+  list_patches(tree, 0, s);
+  return rbf_parallel_for(context, "leaving out", s->patch_count, predict_patch, s);
+}
+
+rbf_status rbf_predict_left_out(rbf_context *context, const rbf_samples *samples,
+                                const rbf_recipe *recipe, const bool *wanted, double *predictions) {
+  RBF_SCOPED_POOL(pool);
+  survey s = {.samples = samples, .wanted = wanted, .predictions = predictions};
+  RBF_TRY(rbf_pose(context, &pool, samples, recipe, false, &s.equations));
+  for (int64_t i = 0; i < samples->tree.count * samples->outputs; i++)
+    predictions[i] = NAN;
+  return samples->tree.count <= RBF_WHOLE_MATRIX_POINTS ? predict_whole(context, &pool, &s)
+                                                        : predict_by_patches(context, &pool, &s);
+}

@@ -1,0 +1,176 @@
+#include "interp/validate/predict.h"
+
+#include "interp/validate/left_out.h"
+
+#include <rbfkit/fit.h>
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_REFITS = 1000 };
+
+static void copy_row(const double *from, int64_t row, double *to, int64_t slot, int64_t width) {
+  memcpy(to + slot * width, from + row * width, width * sizeof *to);
+}
+
+static rbf_status fit_without(rbf_context *context, const rbf_points *all, const rbf_parts *parts,
+                              int64_t part, const rbf_options *options, rbf_model **model) {
+  RBF_SCOPED_POOL(pool);
+  rbf_points rest = *all;
+  rest.values = RBF_TAKE(&pool, all->count * all->outputs, double);
+  RBF_TRY(rbf_pool_check(context, &pool));
+  /* Rows are blanked and not removed, so that messages number them as the input does. */
+  for (int64_t at = 0; at < all->count * all->outputs; at++)
+    rest.values[at] = parts->of_row[at / all->outputs] == part ? NAN : all->values[at];
+  return rbf_fit(context, &rest, options, model);
+}
+
+static rbf_status predict_part(rbf_context *context, const rbf_points *points,
+                               const rbf_parts *parts, int64_t part, const rbf_options *options,
+                               double *predictions) {
+  int64_t count = 0;
+  for (int64_t row = 0; row < points->count; row++)
+    count += parts->of_row[row] == part;
+  RBF_SCOPED_POOL(pool);
+  double *queries = RBF_TAKE(&pool, count * points->dims, double);
+  double *values = RBF_TAKE(&pool, count * points->outputs, double);
+  RBF_TRY(rbf_pool_check(context, &pool));
+  for (int64_t row = 0, slot = 0; row < points->count; row++)
+    if (parts->of_row[row] == part)
+      copy_row(points->coords, row, queries, slot++, points->dims);
+  rbf_model *model;
+  RBF_TRY(fit_without(context, points, parts, part, options, &model));
+  rbf_status status = rbf_evaluate(context, model, count, queries, values, NULL);
+  rbf_model_free(model);
+  for (int64_t row = 0, slot = 0; status == RBF_OK && row < points->count; row++)
+    if (parts->of_row[row] == part)
+      copy_row(values, slot++, predictions, row, points->outputs);
+  return status;
+}
+
+/* Refits for every part that still lacks its predictions. */
+static rbf_status predict_by_refits(rbf_context *context, const rbf_points *points,
+                                    const rbf_parts *parts, const rbf_options *options,
+                                    double *predictions) {
+  RBF_SCOPED_POOL(pool);
+  bool *lacking = RBF_ZEROS(&pool, parts->count, bool);
+  RBF_TRY(rbf_pool_check(context, &pool));
+  int64_t count = 0, done = 0;
+  for (int64_t row = 0; row < points->count; row++) {
+    int32_t part = parts->of_row[row];
+    if (part >= 0 && !lacking[part] && !isfinite(predictions[row * points->outputs]))
+      lacking[part] = true, count++;
+  }
+  if (count > MOST_REFITS)
+    return RBF_FAIL(context, RBF_BAD_DATA,
+                    "leaving out one point at a time would take %" PRId64
+                    " fits with these options and data, and the limit is %d; use --holdout folds",
+                    count, MOST_REFITS);
+  for (int64_t part = 0; part < parts->count; part++)
+    if (lacking[part]) {
+      RBF_TRY(rbf_progress(context, "holding out", (double)done++ / (double)count));
+      RBF_TRY(predict_part(context, points, parts, part, options, predictions));
+    }
+  return RBF_OK;
+}
+
+/* Sets the options of a report's "options", which reads "--name value --name value". */
+static rbf_status adopt_choice(rbf_context *context, const rbf_record *fit, rbf_options *options) {
+  char *words = strdup(rbf_record_text(fit, "options")), *rest = words;
+  rbf_status status = words ? RBF_OK : RBF_OUT_OF_MEMORY(context);
+  while (status == RBF_OK && rest) {
+    const char *name = strsep(&rest, " ") + strlen("--");
+    bool flag = !rest || strncmp(rest, "--", strlen("--")) == 0;
+    status = rbf_options_set(context, options, name, flag ? "true" : strsep(&rest, " "));
+  }
+  free(words);
+  return status;
+}
+
+/* Leaves out each point of one fold, or of all if `fold` is negative. The options leave nothing to
+ * be chosen, and what they do not mention is off. */
+static rbf_status leave_out_settled(rbf_context *context, const rbf_validation *v, int64_t fold,
+                                    const rbf_options *settled, double *predictions) {
+  const rbf_points *points = v->points;
+  RBF_SCOPED_POOL(pool);
+  rbf_recipe recipe;
+  rbf_samples samples;
+  rbf_parts sites;
+  RBF_TRY(rbf_recipe_from_options(context, &pool, points, settled, &recipe));
+  RBF_TRY(rbf_samples_prepare(context, &pool, points, &recipe.stretch, false, &samples));
+  RBF_TRY(rbf_split_by_site(context, &pool, points, &samples, &sites));
+  bool *wanted = RBF_ZEROS(&pool, sites.count, bool);
+  double *at_sites = RBF_TAKE(&pool, sites.count * points->outputs, double);
+  RBF_TRY(rbf_pool_check(context, &pool));
+  for (int64_t row = 0; row < points->count; row++)
+    if (sites.of_row[row] >= 0 && (fold < 0 || v->folds.of_row[row] == fold))
+      wanted[sites.of_row[row]] = true;
+    else
+      sites.of_row[row] = -1;
+  RBF_TRY(rbf_predict_left_out(context, &samples, &recipe, wanted, at_sites));
+  for (int64_t row = 0; row < points->count; row++)
+    if (sites.of_row[row] >= 0)
+      copy_row(at_sites, sites.of_row[row], predictions, row, points->outputs);
+  return RBF_OK;
+}
+
+static rbf_status leave_out_as_chosen(rbf_context *context, const rbf_validation *v, int64_t fold,
+                                      const rbf_record *fit, double *predictions) {
+  rbf_options *settled = rbf_options_create();
+  rbf_status status = settled ? adopt_choice(context, fit, settled) : RBF_OUT_OF_MEMORY(context);
+  if (status == RBF_OK)
+    status = leave_out_settled(context, v, fold, settled, predictions);
+  rbf_options_free(settled);
+  return status;
+}
+
+/* A choice flatters the points that it was made on, so each fold is predicted with settings that
+ * were chosen without it. Among many thousands, one point has no such sway. */
+static rbf_status leave_out_in_closed_form(rbf_context *context, const rbf_validation *v,
+                                           const rbf_options *options, const rbf_record *fit,
+                                           double *predictions) {
+  RBF_SCOPED_POOL(pool);
+  rbf_recipe recipe;
+  RBF_TRY(rbf_recipe_from_options(context, &pool, v->points, options, &recipe));
+  if (!rbf_recipe_is_open(&recipe) || v->sites.count > RBF_WHOLE_MATRIX_POINTS)
+    return leave_out_as_chosen(context, v, -1, fit, predictions);
+  for (int64_t fold = 0; fold < v->folds.count; fold++) {
+    rbf_model *model;
+    RBF_TRY(rbf_progress(context, "holding out", (double)fold / (double)v->folds.count));
+    RBF_TRY(fit_without(context, v->points, &v->folds, fold, options, &model));
+    rbf_status status = leave_out_as_chosen(context, v, fold, rbf_model_report(model), predictions);
+    rbf_model_free(model);
+    RBF_TRY(status);
+  }
+  return RBF_OK;
+}
+
+bool rbf_has_closed_form(const rbf_validation *v, const rbf_options *options) {
+  rbf_context unheard;
+  rbf_kernel kernel = {0};
+  bool polynomial = options->kernel.text &&
+                    rbf_kernel_find(&unheard, options->kernel.text, &kernel.id) == RBF_OK &&
+                    rbf_kernel_describe(&kernel).matrix == RBF_LOW_RANK;
+  return !v->incomplete && !polynomial && !options->neighbors.text;
+}
+
+rbf_status rbf_predict_held_out(rbf_context *context, const rbf_validation *v,
+                                const rbf_options *options, double *predictions, rbf_record *fit) {
+  const rbf_points *scored = v->scored;
+  for (int64_t at = 0; at < scored->count * scored->outputs; at++)
+    predictions[at] = NAN;
+  rbf_model *model;
+  RBF_TRY(rbf_fit(context, v->points, options, &model));
+  rbf_record_merge(fit, rbf_model_report(model));
+  rbf_status status = rbf_record_check(context, fit);
+  if (status == RBF_OK && v->holdout == RBF_HOLD_TEST)
+    status = rbf_evaluate(context, model, scored->count, scored->coords, predictions, NULL);
+  rbf_model_free(model);
+  if (status != RBF_OK || v->holdout == RBF_HOLD_TEST)
+    return status;
+  if (v->holdout == RBF_HOLD_ONE && rbf_has_closed_form(v, options))
+    RBF_TRY(leave_out_in_closed_form(context, v, options, fit, predictions));
+  return predict_by_refits(context, v->points, v->holdout == RBF_HOLD_ONE ? &v->sites : &v->folds,
+                           options, predictions);
+}

@@ -1,0 +1,254 @@
+#include "interp/validate/left_out.h"
+#include "interp/validate/predict.h"
+#include "interp/validate/score.h"
+
+#include <rbfkit/validate.h>
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MANY_POINTS = 20000, FOLDS_OF_MANY = 5, MOST_CANDIDATES = RBF_KERNEL_COUNT + 1 };
+
+static const char *const holdout_names[] = {"auto", "loo", "folds", "blocks", "test"};
+
+typedef struct {
+  const char *name;
+  rbf_options *options;
+  rbf_record *fit; /* the report of its fit to all points, or its "refusal" */
+  rbf_errors errors;
+  double *column_rmse;
+} candidate;
+
+typedef struct {
+  int count;
+  candidate all[MOST_CANDIDATES];
+  const candidate *described, *best;
+} contest;
+
+static void clear_contest(contest *c) {
+  for (int i = 0; i < c->count; i++) {
+    rbf_options_free(c->all[i].options);
+    rbf_record_free(c->all[i].fit);
+  }
+}
+
+static rbf_status enter(rbf_context *context, const char *name, const rbf_options *options,
+                        contest *c) {
+  candidate *entrant = &c->all[c->count++];
+  *entrant = (candidate){name, rbf_options_copy(options), rbf_record_create(),
+                         .errors = {NAN, NAN, NAN, NAN, NAN, 0}};
+  return entrant->options && entrant->fit ? RBF_OK : RBF_OUT_OF_MEMORY(context);
+}
+
+/* A rival shares every option but those that belong to one kernel. */
+static rbf_status enter_rival(rbf_context *context, const char *given, const rbf_options *options,
+                              contest *c) {
+  rbf_kernel kernel = {0};
+  RBF_TRY(rbf_kernel_find(context, given, &kernel.id));
+  const char *name = rbf_kernel_describe(&kernel).name;
+  for (int i = 0; i < c->count; i++)
+    if (strcmp(c->all[i].name, name) == 0)
+      return RBF_OK;
+  RBF_TRY(enter(context, name, options, c));
+  rbf_options *own = c->all[c->count - 1].options;
+  RBF_TRY(rbf_options_set(context, own, "epsilon", NULL));
+  RBF_TRY(rbf_options_set(context, own, "exponent", NULL));
+  return rbf_options_set(context, own, "kernel", name);
+}
+
+static rbf_status list_candidates(rbf_context *context, const rbf_points *points,
+                                  const rbf_options *options, contest *c) {
+  RBF_SCOPED_POOL(pool);
+  rbf_recipe recipe;
+  RBF_TRY(rbf_recipe_from_options(context, &pool, points, options, &recipe));
+  bool open = recipe.kernel_is_open;
+  RBF_TRY(enter(context, open ? "auto" : rbf_kernel_describe(&recipe.kernel).name, options, c));
+  const char *rivals = options->compare.text;
+  if (!rivals)
+    rivals = open ? "linear,thin_plate,cubic" : "";
+  while (*rivals && strcasecmp(rivals, "none") != 0) {
+    char name[64];
+    int length = (int)strcspn(rivals, ", ");
+    snprintf(name, sizeof name, "%.*s", length, rivals);
+    RBF_TRY(enter_rival(context, name, options, c));
+    rivals += length + strspn(rivals + length, ", ");
+  }
+  return RBF_OK;
+}
+
+static rbf_status plan_test(rbf_context *context, const rbf_options *options, rbf_validation *v) {
+  const rbf_points *test = v->scored;
+  v->holdout = RBF_HOLD_TEST;
+  if (options->holdout.number != RBF_HOLD_AUTO || options->folds.text || options->block_size.text)
+    return RBF_FAIL(context, RBF_BAD_ARGUMENT,
+                    "with test points nothing is held out; drop --holdout, --folds and "
+                    "--block-size, or --test");
+  if (test->dims != v->points->dims || test->outputs != v->points->outputs)
+    return RBF_FAIL(context, RBF_BAD_DATA,
+                    "the test points have %d coordinates and %d values, and the fitted ones %d and "
+                    "%d",
+                    test->dims, test->outputs, v->points->dims, v->points->outputs);
+  for (int64_t row = 0; test->coords && test->values && row < test->count; row++)
+    if (rbf_row_is_scorable(test, row))
+      return RBF_OK;
+  return RBF_FAIL(context, RBF_BAD_DATA, "no test point has both its coordinates and a value");
+}
+
+static rbf_holdout choose_holdout(const rbf_options *options, const rbf_validation *v,
+                                  const contest *c) {
+  if (options->holdout.number != RBF_HOLD_AUTO)
+    return (rbf_holdout)options->holdout.number;
+  if (options->block_size.text)
+    return RBF_HOLD_BLOCKS;
+  bool quick = !options->folds.text && v->sites.count <= RBF_WHOLE_MATRIX_POINTS;
+  for (int i = 0; i < c->count; i++)
+    quick &= rbf_has_closed_form(v, c->all[i].options);
+  return quick ? RBF_HOLD_ONE : RBF_HOLD_FOLDS;
+}
+
+static rbf_status plan_holdout(rbf_context *context, rbf_pool *pool, const rbf_options *options,
+                               const contest *c, rbf_validation *v) {
+  RBF_SCOPED_POOL(scratch);
+  rbf_recipe recipe;
+  rbf_samples samples;
+  RBF_TRY(rbf_recipe_from_options(context, &scratch, v->points, options, &recipe));
+  RBF_TRY(rbf_samples_prepare(context, &scratch, v->points, &recipe.stretch, false, &samples));
+  if (samples.tree.count < 2)
+    return RBF_FAIL(context, RBF_BAD_DATA, "holding out needs points at two places or more");
+  RBF_TRY(rbf_split_by_site(context, pool, v->points, &samples, &v->sites));
+  v->incomplete = samples.incomplete;
+  v->holdout = choose_holdout(options, v, c);
+  if (options->block_size.text && v->holdout != RBF_HOLD_BLOCKS)
+    return RBF_FAIL(context, RBF_BAD_ARGUMENT, "--block-size goes with --holdout blocks");
+  bool fewer = !options->folds.text && v->sites.count > MANY_POINTS;
+  rbf_fold_plan plan = {fewer ? FOLDS_OF_MANY : (int)options->folds.number,
+                        v->holdout == RBF_HOLD_BLOCKS, options->block_size.number,
+                        (uint64_t)options->seed.number};
+  return rbf_split_into_folds(context, pool, v->points, &samples, &v->sites, &plan, &v->folds);
+}
+
+/* Dozens of fits report as one stage, which moves on with each fold. */
+typedef struct {
+  rbf_progress_fn progress;
+  void *user;
+  double done, within, total;
+} overall;
+
+static bool report_overall(void *data, const char *stage, double fraction) {
+  overall *o = data;
+  o->within = strcmp(stage, "holding out") == 0 ? fraction : o->within;
+  return o->progress(o->user, "validating", (o->done + o->within) / o->total);
+}
+
+static rbf_status predict(rbf_context *context, const rbf_validation *v, const contest *c,
+                          int index, double *predictions) {
+  overall o = {context->progress, context->user, index, 0, c->count};
+  rbf_context_set_progress(context, o.progress ? report_overall : NULL, &o);
+  rbf_status status =
+      rbf_predict_held_out(context, v, c->all[index].options, predictions, c->all[index].fit);
+  rbf_context_set_progress(context, o.progress, o.user);
+  return status;
+}
+
+static bool beats(const candidate *a, const candidate *b) {
+  return a->errors.r2 == b->errors.r2 || isnan(a->errors.r2) ? a->errors.rmse < b->errors.rmse
+                                                             : a->errors.r2 > b->errors.r2;
+}
+
+/* Leaves in `predictions` those of the first candidate that is not refused. */
+static rbf_status run_contest(rbf_context *context, rbf_pool *pool, const rbf_validation *v,
+                              contest *c, double *predictions) {
+  int64_t outputs = v->scored->outputs;
+  double *others = RBF_TAKE(pool, c->count > 1 ? v->scored->count * outputs : 0, double);
+  rbf_status first = RBF_OK;
+  for (int i = 0; i < c->count; i++) {
+    candidate *entrant = &c->all[i];
+    double *own = c->described ? others : predictions;
+    entrant->column_rmse = RBF_TAKE(pool, outputs, double);
+    RBF_TRY(rbf_pool_check(context, pool));
+    rbf_status status = predict(context, v, c, i, own);
+    if (status == RBF_CANCELLED || (status == RBF_BAD_ARGUMENT && i == 0))
+      return status;
+    first = i == 0 ? status : first;
+    if (status != RBF_OK) {
+      rbf_record_put_text(entrant->fit, "refusal", context->message);
+      RBF_TRY(rbf_record_check(context, entrant->fit));
+      continue;
+    }
+    entrant->errors = rbf_measure_errors(v->scored, own, entrant->column_rmse);
+    c->described = c->described ? c->described : entrant;
+    c->best = c->best && !beats(entrant, c->best) ? c->best : entrant;
+  }
+  return c->described ? RBF_OK
+                      : RBF_FAIL(context, first, "%s", rbf_record_text(c->all[0].fit, "refusal"));
+}
+
+static rbf_status report_table(rbf_context *context, const contest *c, int outputs,
+                               rbf_record *report) {
+  const char *names[MOST_CANDIDATES], *options[MOST_CANDIDATES], *refusals[MOST_CANDIDATES];
+  double *rmse = rbf_record_reserve(report, "candidate_rmse", RBF_REAL, 1, c->count, 1);
+  double *mae = rbf_record_reserve(report, "candidate_mae", RBF_REAL, 1, c->count, 1);
+  double *bias = rbf_record_reserve(report, "candidate_bias", RBF_REAL, 1, c->count, 1);
+  double *largest = rbf_record_reserve(report, "candidate_max_error", RBF_REAL, 1, c->count, 1);
+  double *r2 = rbf_record_reserve(report, "candidate_r2", RBF_REAL, 1, c->count, 1);
+  double *columns = rbf_record_reserve(report, "column_rmse", RBF_REAL, 2, c->count, outputs);
+  RBF_TRY(rbf_record_check(context, report));
+  for (int i = 0; i < c->count; i++) {
+    const candidate *entrant = &c->all[i];
+    const char *refusal = rbf_record_text(entrant->fit, "refusal");
+    names[i] = entrant->name;
+    refusals[i] = refusal ? refusal : "";
+    options[i] = refusal ? "" : rbf_record_text(entrant->fit, "options");
+    rmse[i] = entrant->errors.rmse;
+    mae[i] = entrant->errors.mae;
+    bias[i] = entrant->errors.bias;
+    largest[i] = entrant->errors.max_error;
+    r2[i] = entrant->errors.r2;
+    for (int output = 0; output < outputs; output++)
+      columns[(int64_t)i * outputs + output] = refusal ? NAN : entrant->column_rmse[output];
+  }
+  rbf_record_put(report, &(rbf_entry){"candidates", RBF_TEXT, 1, c->count, 1, names});
+  rbf_record_put(report, &(rbf_entry){"candidate_options", RBF_TEXT, 1, c->count, 1, options});
+  rbf_record_put(report, &(rbf_entry){"candidate_refusal", RBF_TEXT, 1, c->count, 1, refusals});
+  return RBF_OK;
+}
+
+static void report_summary(const rbf_validation *v, const contest *c, rbf_record *report) {
+  const rbf_errors *errors = &c->described->errors;
+  rbf_record_merge(report, c->described->fit);
+  rbf_record_put_text(report, "holdout", holdout_names[v->holdout]);
+  if (v->holdout == RBF_HOLD_FOLDS || v->holdout == RBF_HOLD_BLOCKS)
+    rbf_record_put_integer(report, "folds", v->folds.count);
+  rbf_record_put_integer(report, "held_out", errors->rows);
+  rbf_record_put_text(report, "candidate", c->described->name);
+  rbf_record_put_real(report, "rmse", errors->rmse);
+  rbf_record_put_real(report, "mae", errors->mae);
+  rbf_record_put_real(report, "bias", errors->bias);
+  rbf_record_put_real(report, "max_error", errors->max_error);
+  rbf_record_put_real(report, "r2", errors->r2);
+  rbf_record_put_text(report, "best", c->best->name);
+}
+
+rbf_status rbf_validate(rbf_context *context, const rbf_points *points, const rbf_points *test,
+                        const rbf_options *options, double *predictions, rbf_record *report) {
+  double start = rbf_now();
+  options = rbf_options_or_defaults(options);
+  if (options->strict.number)
+    return RBF_FAIL(context, RBF_BAD_ARGUMENT, "strict fits cannot be validated");
+  RBF_SCOPED_POOL(pool);
+  __attribute__((cleanup(clear_contest))) contest c = {0};
+  rbf_validation v = {.points = points, .scored = test ? test : points};
+  RBF_TRY(list_candidates(context, points, options, &c));
+  RBF_TRY(test ? plan_test(context, options, &v) : plan_holdout(context, &pool, options, &c, &v));
+  if (!predictions)
+    predictions = RBF_TAKE(&pool, v.scored->count * v.scored->outputs, double);
+  RBF_TRY(rbf_pool_check(context, &pool));
+  RBF_TRY(run_contest(context, &pool, &v, &c, predictions));
+  report_summary(&v, &c, report);
+  RBF_TRY(report_table(context, &c, points->outputs, report));
+  RBF_TRY(
+      rbf_report_outliers(context, v.scored, predictions, (int)options->outliers.number, report));
+  rbf_record_put_real(report, "seconds", rbf_now() - start);
+  return rbf_record_check(context, report);
+}
