@@ -179,6 +179,8 @@ static rbf_status run_plan(tally *run, int *signal_number) {
     status = join_tiles(run);
   CLI_TRY(summarise(run, cli_now() - started));
   CLI_TRY(status);
+  fflush(stdout);
+  CLI_TRY(batch_meet_ranks(run->context, plan, run->counts[BATCH_FAILED] || run->report_error));
   if (run->report_error)
     return CLI_FAIL(run->context, RBF_BAD_FILE, "cannot write %s: %s",
                     rbf_options_text(plan->command->options, "report"),

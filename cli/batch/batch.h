@@ -45,6 +45,9 @@ void batch_clear_plan(batch_plan *plan);
 /* Sets the plan's shard, shards and cores. */
 rbf_status batch_find_shard(rbf_context *context, batch_plan *plan);
 
+/* The last step of a run. Under mpirun, a rank that `failed` waits for the others to reach it. */
+rbf_status batch_meet_ranks(rbf_context *context, const batch_plan *plan, bool failed);
+
 typedef struct {
   const cli_verb *verb;
   const char *subject; /* the file that messages call it by */

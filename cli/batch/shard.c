@@ -1,5 +1,5 @@
-/* This process's share of the jobs and of its machine. Ranks never talk to each other: each makes
- * the same plan and takes every Nth job. */
+/* This process's share of the jobs and of its machine. Each rank makes the same plan and takes
+ * every Nth job. */
 #include "cli/batch/batch.h"
 
 #include <stdlib.h>

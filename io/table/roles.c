@@ -291,7 +291,7 @@ bool rbf_find_longitude_latitude(int count, const char *const *names, int at[2])
 
 /* Longitude goes first, wherever the two stand. */
 static void order_geographic(const rbf_table *table, rbf_roles *roles) {
-  const char *names[RBF_MAX_DIMS];
+  const char *names[RBF_MAX_DIMS] = {0};
   int at[2], count = RBF_MIN(roles->dims, RBF_MAX_DIMS);
   for (int i = 0; i < count; i++)
     names[i] = table->columns[roles->coords[i]].name;

@@ -1,5 +1,6 @@
 """Batches: plans, failures, resuming, shards and tiles."""
 
+import contextlib
 import json
 import os
 import resource
@@ -15,6 +16,7 @@ import pytest
 from scipy.interpolate import RBFInterpolator
 
 GRID = ("--kernel", "thin_plate", "--size", 12)
+MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "3")
 BATCH = ("batch", "grid", "in/*.h5", "-o", "out/{stem}.nc", *GRID)
 
 
@@ -57,11 +59,21 @@ def start(rbfkit, *arguments):
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 30
     while not (found := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.001)
     return found
+
+
+def open_fifo(path):
+    """Opens it for writing once a worker reads it, or fails where open() would wait for ever."""
+
+    def attempt():
+        with contextlib.suppress(OSError):
+            return os.open(path, os.O_WRONLY | os.O_NONBLOCK)
+
+    return os.fdopen(wait_for(attempt), "w")
 
 
 def test_resumes_and_redoes_only_what_changed(rbfkit):
@@ -154,10 +166,10 @@ def test_a_crashed_or_stuck_worker_fails_one_job(rbfkit):
     os.mkfifo("stuck.csv")
     command = ("batch", "grid", "stuck.csv", *BATCH[2:], "--jobs", 1, "--report", "jobs.jsonl")
     run = start(rbfkit, *command)
-    with open("stuck.csv", "w"):
+    with open_fifo("stuck.csv"):
         worker = Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text()
         os.kill(int(worker), signal.SIGKILL)
-    assert "stuck.csv: the worker died of signal 9" in run.communicate()[1]
+    assert "stuck.csv: the worker died of signal 9" in run.communicate(timeout=60)[1]
     assert run.returncode == 1
     assert sorted(line["status"] for line in report_lines()) == ["done", "done", "failed"]
     assert "--timeout" in rbfkit.error(*command, "--timeout", 0.2)
@@ -171,7 +183,7 @@ def test_killed_runs_resume_to_the_same_values(rbfkit):
         run = start(rbfkit, *BATCH)
         wait_for(lambda least=finished: len(os.listdir("out")) >= least)
         os.killpg(run.pid, signal.SIGKILL)
-        run.communicate()
+        run.communicate(timeout=60)
         for path in Path("out").glob("*.nc"):
             np.testing.assert_array_equal(read_grid(path), read_grid(f"calm/{path.name}"))
     Path("out/.g3.nc.99-0.rbfkit-part").write_text("half")
@@ -184,7 +196,7 @@ def test_killed_runs_resume_to_the_same_values(rbfkit):
 def test_interrupt_stops_the_workers(rbfkit):
     os.mkfifo("stuck.csv")
     run = start(rbfkit, "batch", "grid", "stuck.csv", "-o", "out/{stem}.nc")
-    with open("stuck.csv", "w"):
+    with open_fifo("stuck.csv"):
         run.send_signal(signal.SIGINT)
         assert "resumes" in run.communicate(timeout=20)[1]
     assert run.returncode == -signal.SIGINT
@@ -229,10 +241,26 @@ def test_shards_do_each_job_once(rbfkit, ranks):
     assert sorted(line["input"] for line in report_lines()) == [f"in/g{i}.h5" for i in range(5)]
 
 
+def test_a_failure_under_mpirun_costs_no_other_job(rbfkit):
+    write_inputs(1)
+    Path("empty.csv").touch()
+    os.mkfifo("slow.csv")
+    command = [*MPIRUN, rbfkit.path, "batch", "grid", "empty.csv", "slow.csv", *BATCH[2:]]
+    with (
+        subprocess.Popen([*map(str, command), "--shard", "auto"]) as run,
+        open_fifo("slow.csv") as slow,
+    ):
+        # Two ranks have signed off, and the one that failed has not ended the launch.
+        wait_for(lambda: [p for p in Path().glob("out/.ranks*") if p.stat().st_size == 16])
+        slow.write("0,0,1\n1,0,2\n0,1,3\n1,1,5\n")
+    assert run.returncode == 1
+    assert sorted(os.listdir("out")) == ["g0.nc", "slow.nc"]
+
+
 def test_tiles_under_mpirun_join_without_seams(rbfkit):
     write_inputs(3)
     options = ("in/*.h5", "--kernel", "thin_plate", "--size", "40")
-    launch = ("mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "3", rbfkit.path, "batch")
+    launch = (*MPIRUN, rbfkit.path, "batch")
     tiles = ("--tiles", "7", "--shard", "auto", "-o", "all.nc", "--report", "jobs.jsonl")
     subprocess.run([*launch, "grid", *options, *tiles], check=True, timeout=100)
     made = [line["output"] for line in report_lines() if line["output"] != "all.nc"]

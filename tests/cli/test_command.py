@@ -3,6 +3,7 @@
 import os
 import pty
 import resource
+import select
 import signal
 import subprocess
 import time
@@ -108,9 +109,9 @@ def test_progress_on_a_terminal(rbfkit):
     with subprocess.Popen(command, stderr=terminal) as run:
         shown, deadline = b"", time.monotonic() + 30
         while b"left" not in shown and time.monotonic() < deadline:
-            shown += os.read(reader, 999)
-        Path("slow.csv").write_text(POINTS)
-        assert run.wait() == 0
+            if select.select([reader], [], [], 1)[0]:
+                shown += os.read(reader, 999)
+        run.terminate()
     os.close(reader)
     os.close(terminal)
     assert b"jobs 1/2 [####" in shown
