@@ -4,9 +4,10 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from harness import Bench, best_time
 from numpy.typing import NDArray
 from scipy.interpolate import RBFInterpolator, RegularGridInterpolator
+
+from harness import Bench, best_time
 
 Array = NDArray[np.float64]
 

@@ -117,7 +117,7 @@ static void add_point(reduction *job, const rbf_points *points, int64_t row, int
     cell->offset[axis] += offset;
     cell->spread[axis] += offset * offset;
   }
-  cell->smoothing += points->smoothing ? points->smoothing[row] : 0;
+  cell->smoothing += points->smoothing ? points->smoothing[row] : 1;
   cell->variance += points->errors ? points->errors[row] * points->errors[row] : 0;
   for (int64_t k = 0; k < points->outputs; k++) {
     value_sums *sums = &job->values[number * points->outputs + k];
@@ -131,7 +131,7 @@ static void add_point(reduction *job, const rbf_points *points, int64_t row, int
   }
 }
 
-static void take_means(reduction *job, double smoothing) {
+static void take_means(reduction *job) {
   rbf_points *reduced = &job->reduced;
   for (int64_t i = 0; i < reduced->count; i++) {
     cell_sums *cell = &job->cells[i];
@@ -141,7 +141,7 @@ static void take_means(reduction *job, double smoothing) {
       cell->spread[axis] = cell->spread[axis] / cell->count - offset * offset;
     }
     if (reduced->smoothing)
-      reduced->smoothing[i] = (cell->smoothing / cell->count + smoothing) / cell->count;
+      reduced->smoothing[i] = cell->smoothing / cell->count / cell->count;
     if (reduced->errors)
       reduced->errors[i] = sqrt(cell->variance) / cell->count;
   }
@@ -245,14 +245,14 @@ static rbf_status reduce(rbf_context *context, rbf_pool *pool, const rbf_geometr
   for (int64_t row = 0; row < points->count; row++)
     add_point(&job, points, row, numbers[row]);
 
-  /* A mean weighs as many as it stands for, so a given smoothing becomes one a point. */
-  bool shared_smoothing = smoothing > 0 && !points->smoothing;
+  /* A mean weighs as many as it stands for, so each point gets its share of a given smoothing. */
+  bool shared_smoothing = smoothing > 0 && !points->smoothing && !points->errors;
   RBF_TRY(rbf_survey_reserve(context, pool, points, count, &job.reduced));
   if (shared_smoothing)
     job.reduced.smoothing = RBF_TAKE(pool, count, double);
   RBF_TRY(rbf_pool_check(context, pool));
   job.reduced.count = count;
-  take_means(&job, shared_smoothing ? smoothing : 0);
+  take_means(&job);
   RBF_TRY(rbf_parallel_for(context, NULL, rbf_ceil_div(count, CELLS_A_TASK), correct_cells, &job));
   *points = job.reduced;
   return RBF_OK;

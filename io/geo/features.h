@@ -23,8 +23,8 @@ rbf_status rbf_features_start(rbf_context *context, rbf_features *features,
 rbf_status rbf_features_add(rbf_context *context, rbf_features *features, const double vertex[3]);
 void rbf_features_clear(rbf_features *features);
 
-/* `layer` may be NULL. Heights that are all 0 count as absent. */
-rbf_status rbf_features_read(rbf_context *context, const char *path, const char *layer,
+/* `name` is the layer's, or NULL. Heights that are all 0 count as absent. */
+rbf_status rbf_features_read(rbf_context *context, const char *path, const char *name,
                              rbf_features *features);
 
 #endif

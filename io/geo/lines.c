@@ -77,30 +77,51 @@ typedef struct {
   const char *path;
   int64_t number;
   int columns; /* of the vertices so far */
-  bool in_line, titled;
+  bool in_line;
+  int usable; /* the most columns that the header allows */
 } text_place;
+
+static bool starts_as(const char *word, const char *const *starts) {
+  while (*starts && strncasecmp(word, *starts, strlen(*starts)) != 0)
+    starts++;
+  return *starts != NULL;
+}
+
+/* Whether the words are a title or header. A header whose columns are not x, y and a height, in
+ * that order, limits the columns that may follow. */
+static bool take_header(char *text, text_place *place) {
+  static const char *const names[][8] = {{"x", "lon", "east"},
+                                         {"y", "lat", "north"},
+                                         {"z", "elev", "height", "alt", "depth", "level"}};
+  int words = 0, numbers = 0, in_order = 0;
+  for (char *rest, *word = strtok_r(text, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+    numbers += rbf_parse_numbers(word, "", &(double){0}, 1) == 1;
+    in_order += in_order == words && words < 3 && starts_as(word, names[words]);
+    words++;
+  }
+  place->usable = in_order;
+  return 2 * numbers < words;
+}
 
 static rbf_status take_line(rbf_context *context, char *text, text_place *place,
                             rbf_features *features) {
   if (++place->number == 1 && strncmp(text, "\xef\xbb\xbf", 3) == 0)
     text += 3;
-  text[strcspn(text, "#")] = *text == '#' ? '#' : '\0';
-  double vertex[3] = {0, 0, NAN};
-  int count = *text == '>' ? 0 : *text == '#' ? -1 : parse_vertex(text, vertex);
-  bool numeric = *text && strchr("+-.0123456789", *text);
-  if (count < 0 && (*text == '#' || (!place->columns && !numeric))) {
-    /* A third column that the header calls a line's number must not be taken for a height. */
-    place->titled |= *text != '#' && (strcasestr(text, "id") || strcasestr(text, "name"));
+  if (*text == '#')
     return RBF_OK;
-  }
+  text[strcspn(text, "#")] = '\0';
+  double vertex[3] = {0, 0, NAN};
+  int count = *text == '>' ? 0 : parse_vertex(text, vertex);
+  if (count < 0 && !place->columns && take_header(text, place))
+    return RBF_OK;
   if (count == 0) {
     place->in_line = false;
     return RBF_OK;
   }
-  if (count < 2 || (count == 3 && place->titled) || (place->in_line && count != place->columns))
+  if (count < 2 || count > place->usable || (place->in_line && count != place->columns))
     return RBF_FAIL(context, RBF_BAD_DATA,
-                    "%s, line %lld: expected x, y and perhaps a height, with '>' or an empty line "
-                    "between polylines",
+                    "%s, line %lld: expected x, y and perhaps a height, in that order and under a "
+                    "header that says so or none, with '>' or an empty line between polylines",
                     place->path, (long long)place->number);
   if (!place->in_line)
     RBF_TRY(rbf_features_start(context, features, NULL));
@@ -113,7 +134,7 @@ static rbf_status read_text(rbf_context *context, const char *path, rbf_features
   FILE *file = fopen(path, "re");
   if (!file)
     return RBF_SYSTEM_FAIL(context, "read", path);
-  text_place place = {.path = path};
+  text_place place = {.path = path, .usable = 3};
   char *text = NULL;
   size_t room = 0;
   rbf_status status = RBF_OK;

@@ -11,8 +11,8 @@
 rbf_status rbf_read_r16(rbf_context *context, const char *path, bool with_values, rbf_grid *grid);
 rbf_status rbf_read_with_gdal(rbf_context *context, const char *path, bool with_values,
                               rbf_grid *grid);
-/* `dataset` may be NULL. */
-rbf_status rbf_read_netcdf(rbf_context *context, const char *path, const char *dataset,
+/* `name` is the dataset's, or NULL. */
+rbf_status rbf_read_netcdf(rbf_context *context, const char *path, const char *name,
                            bool with_values, rbf_grid *grid);
 
 /* The second reads a tile whose geometry the first has put in the grid. */

@@ -23,7 +23,9 @@ def gdalinfo(path):
 
 def gdal_values(path):
     """The first band in real units, south row first, as GDAL reads it."""
-    tool("gdal_translate", "-q", "-unscale", "-b", 1, "-ot", "Float64", "-of", "ENVI", path, "e.bin")
+    tool(
+        "gdal_translate", "-q", "-unscale", "-b", 1, "-ot", "Float64", "-of", "ENVI", path, "e.bin"
+    )
     with open("e.hdr") as header:
         width = next(int(line.split("=")[1]) for line in header if line.startswith("samples"))
     return np.fromfile("e.bin").reshape(-1, width)[::-1]

@@ -8,6 +8,7 @@ import pytest
 from scipy.interpolate import RBFInterpolator, RegularGridInterpolator
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
+
 from terrain_support import (
     gdal_values,
     gdalinfo,
@@ -96,7 +97,9 @@ def bilinear(z, points):
     return RegularGridInterpolator((X[0], Y[:, 0]), z.T)(points)
 
 
-@pytest.mark.parametrize("options", [(), ("--radius", 12), ("--kernel", "gaussian", "--epsilon", 0.2)])
+@pytest.mark.parametrize(
+    "options", [(), ("--radius", 12), ("--kernel", "gaussian", "--epsilon", 0.2)]
+)
 def test_edit_passes_through_controls_between_nodes(rbfkit, controls, options):
     rbfkit("edit", "in.h5", "c.csv", *options, "-o", "out.h5")
     assert worst(bilinear(read_grid("out.h5")[2], controls[0]) - controls[1]) < 1e-4

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy.interpolate import RBFInterpolator
 from scipy.spatial import Delaunay, KDTree
+
 from terrain_support import hills, needs_gdal, read_grid, scatter, worst, write_grid, write_points
 
 EXACT = ("--kernel", "thin_plate")
@@ -164,6 +165,16 @@ def test_dense_data_are_reduced_without_bias_or_aliasing(rbfkit):
         assert worst((z - trend(x, y))[:, 1:-1]) < limit
 
 
+def test_reduced_points_weigh_as_many_when_smoothing(rbfkit):
+    x, y = scatter(1500)
+    write_points("p.csv", "x,y,z", x, y, hills(x, y))
+    base = ("grid", "p.csv", *EXACT, "--smoothing", 3000, *SQUARE, "--size", 21)
+    rbfkit(*base, "--reduce", "mean", "-o", "a.h5")
+    rbfkit(*base, "-o", "b.h5")
+    x, y, z = read_grid("b.h5")
+    assert worst(read_grid("a.h5")[2] - z) < 0.1 * worst(z - hills(x, y))
+
+
 def test_bounds_hold_smoothly_and_keep_the_data(rbfkit):
     x, y = np.mgrid[0:101:10, 0:101:10].reshape(2, -1)
     write_points("p.csv", "x,y,z", x, y, 100.0 * (x > 50))
@@ -251,7 +262,14 @@ def test_breakline_keeps_a_ridge(rbfkit, lines, limit):
 
 
 @pytest.mark.parametrize(
-    ("lines", "words"), [("1 2\n3 x\n", "line 2"), ("x,y,id\n1,2,1\n3,4,1\n", "line 2"), ("", "no")]
+    ("lines", "words"),
+    [
+        ("1 2\n3 x\n", "line 2"),
+        ("x,y,id\n1,2,1\n3,4,1\n", "line 2"),
+        ("lat,lon\n1,2\n3,4\n", "order"),
+        ("n/a 1\n1 2\n3 4\n", "line 1"),
+        ("", "no"),
+    ],
 )
 def test_unreadable_lines(rbfkit, survey, lines, words):
     Path("lines.txt").write_text(lines)

@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 import pytest
 from PIL import Image
+
 from terrain_support import (
     gdal_values,
     gdalinfo,
@@ -47,7 +48,9 @@ AXES = ((500000, 100), (4000000, 60))
 )
 def test_gdal_places_the_grid(rbfkit, survey, extension, cell):
     name, registration = f"g.{extension}", ("node", "cell")[cell]
-    rbfkit("grid", "p.csv", *PLANE, "--registration", registration, "--crs", "EPSG:32610", "-o", name)
+    rbfkit(
+        "grid", "p.csv", *PLANE, "--registration", registration, "--crs", "EPSG:32610", "-o", name
+    )
     info, rim = gdalinfo(name), 0 if cell else 5
     assert info["geoTransform"] == [500000 - rim, 10, 0, 4000060 + rim, 0, -10]
     assert "UTM zone 10N" in info["coordinateSystem"]["wkt"]
@@ -84,7 +87,16 @@ def test_geographic_grid_in_all_three(rbfkit):
 def test_geotiff_bands_and_notes(rbfkit):
     lon, lat = scatter(30) / 10
     write_points("a&<b.csv", "lon,lat,z", lon, lat, lat)
-    options = ("--kernel", "thin_plate", "--size", 200, "--layers", "slope", "--precision", "double")
+    options = (
+        "--kernel",
+        "thin_plate",
+        "--size",
+        200,
+        "--layers",
+        "slope",
+        "--precision",
+        "double",
+    )
     rbfkit("grid", "a&<b.csv", *options, "-o", "g.tif")
     rbfkit("grid", "a&<b.csv", *options, "-o", "g.nc")
     info = gdalinfo("g.tif")
@@ -137,7 +149,9 @@ def test_netcdf_layouts_read_alike(rbfkit, form):
         if form == "packed":
             data.attrs.update(scale_factor=0.5, add_offset=400, _FillValue=np.int16(0))
             z[0, 0] = np.nan
-        for dimension, name in enumerate(("lon", "lat") if form == "transposed" else ("lat", "lon")):
+        for dimension, name in enumerate(
+            ("lon", "lat") if form == "transposed" else ("lat", "lon")
+        ):
             file[name].make_scale(name)
             data.dims[dimension].attach_scale(file[name])
     rbfkit("fill", "in.nc", "-o", "out.nc")
@@ -186,8 +200,12 @@ def write_las(path, minor, x, y, z, classes, keys=(3072, 0, 1, 32610), wkt=None)
     """Point format 0 before LAS 1.4, and 6 with it. Class -1 is ground that is withheld."""
     modern, withheld = minor == 4, classes < 0
     size, length = {2: 227, 3: 235, 4: 375}[minor], 30 if modern else 20
-    data = wkt.encode() if wkt else struct.pack(f"<{4 + len(keys)}H", 1, 1, 0, len(keys) // 4, *keys)
-    record = struct.pack("<2x16sHH32x", b"LASF_Projection", 2112 if wkt else 34735, len(data)) + data
+    data = (
+        wkt.encode() if wkt else struct.pack(f"<{4 + len(keys)}H", 1, 1, 0, len(keys) // 4, *keys)
+    )
+    record = (
+        struct.pack("<2x16sHH32x", b"LASF_Projection", 2112 if wkt else 34735, len(data)) + data
+    )
     header = bytearray(size)
     struct.pack_into("<4s20xBB", header, 0, b"LASF", 1, minor)
     struct.pack_into("<HIIBH", header, 94, size, size + len(record), 1, 6 * modern, length)
