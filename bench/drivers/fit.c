@@ -3,19 +3,27 @@
  *   bench_fit DATA DIMS QUERIES|- REPEATS [OPTION VALUE]...
  *
  * DATA holds native doubles: all the coordinates, then one value a point. QUERIES holds
- * coordinates, and their values go to QUERIES.out. Times are the best of the repeats. */
+ * coordinates, and their values go to QUERIES.out. Times are the best of the repeats. Memory is
+ * the process's peak, before and after fitting. */
 #include <rbfkit.h>
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 static double now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
   return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static double peak_megabytes(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  return (double)usage.ru_maxrss / 1024;
 }
 
 static void require(bool condition, const char *cause) {
@@ -71,7 +79,7 @@ int main(int argc, char **argv) {
   points.values = points.coords + points.count * points.dims;
   long repeats = strtol(argv[4], NULL, 10);
   rbf_model *model = NULL;
-  double best = INFINITY;
+  double best = INFINITY, before = peak_megabytes();
   for (long repeat = 0; repeat < repeats; repeat++) {
     rbf_model_free(model);
     double start = now();
@@ -83,6 +91,7 @@ int main(int argc, char **argv) {
   printf("{\"fit\": %g, \"method\": \"%s\", \"residual\": %g, \"iterations\": %g", best,
          rbf_record_text(report, "method"), fmax(rbf_record_number(report, "relative_residual"), 0),
          fmax(rbf_record_number(report, "iterations"), 0));
+  printf(", \"megabytes_before\": %g, \"megabytes\": %g", before, peak_megabytes());
   if (strcmp(argv[3], "-") != 0)
     printf(", \"evaluate\": %g", time_evaluation(context, model, argv[3], repeats));
   puts("}");
