@@ -9,7 +9,7 @@ typedef struct {
   int64_t k;
   uint64_t seed;
   bool random_start; /* from random points, not by k-means++ */
-  bool rough;        /* stop early, and leave the labels as single precision found them */
+  bool rough;        /* stop early; only the centres are wanted */
 } rbf_kmeans_plan;
 
 /* As rbf_kmeans, for checked arguments. */

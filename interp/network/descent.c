@@ -138,7 +138,8 @@ static rbf_status run(rbf_context *context, course *self, const char **reason) {
   return RBF_OK;
 }
 
-/* For the units that training has found, least squares may know better weights and a better overall width. */
+/* For the units that training has found, least squares may know better weights and a better overall
+ * width. */
 static rbf_status polish(rbf_context *context, course *self) {
   rbf_candidate polished = self->best;
   RBF_TRY(rbf_network_clone(context, self->job->pool, &self->best.network, &polished.network));
@@ -149,7 +150,8 @@ static rbf_status polish(rbf_context *context, course *self) {
 }
 
 /* The best of many epochs has had more chances to be lucky on a few held-out rows. */
-static bool is_clearly_better(const rbf_samples *samples, const rbf_candidate *trained, const rbf_candidate *fixed) {
+static bool is_clearly_better(const rbf_samples *samples, const rbf_candidate *trained,
+                              const rbf_candidate *fixed) {
   double margin = (samples->labels ? 1 : 0.3) / sqrt((double)samples->judged.count);
   return trained->score.loss < (1 - margin) * fixed->score.loss;
 }
@@ -173,5 +175,10 @@ rbf_status rbf_fit_by_descent(rbf_context *context, const rbf_training *job, rbf
                  &(rbf_entry){"history", RBF_REAL, 2, self.history_rows, 3, self.history});
   if (self.best.epochs > 0 && (forced || is_clearly_better(&job->samples, &self.best, best)))
     *best = self.best;
+  else if (job->options->epochs.text || job->options->optimizer.text ||
+           job->options->learning_rate.text)
+    rbf_record_append(job->report, "notices",
+                      "gradient training did no better on held-out rows than fixed centres, so "
+                      "those were kept; --patience 0 keeps the trained network");
   return RBF_OK;
 }

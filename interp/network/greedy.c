@@ -3,6 +3,7 @@
 #include "interp/network/gram.h"
 #include "interp/network/training.h"
 
+#include <float.h>
 #include <string.h>
 
 enum { FEWEST_CANDIDATES = 2000, CANDIDATES_PER_CENTER = 2, MOST_NARROWINGS = 6 };
@@ -164,8 +165,11 @@ rbf_status rbf_fit_greedy(rbf_context *context, const rbf_training *job, rbf_can
   for (int fold = 0; fold < samples->folds; fold++)
     RBF_TRY(
         select_from(context, &inner, &candidates, samples->kept[fold], &networks[fold], &stalled));
-  /* The goal was judged with no ridge. */
-  if (job->options->goal.number > 0 && isnan(options.ridge.number))
-    options.ridge.number = 0;
-  return rbf_fit_weights(context, &inner, samples->folds ? networks : NULL, INFINITY, result);
+  /* The goal was judged with no ridge, and by the normal equations, which a ridge of 0 would not
+   * use. */
+  bool unpenalised = job->options->goal.number > 0 && isnan(options.ridge.number);
+  options.ridge.number = unpenalised ? DBL_MIN : options.ridge.number;
+  RBF_TRY(rbf_fit_weights(context, &inner, samples->folds ? networks : NULL, INFINITY, result));
+  result->ridge = unpenalised ? 0 : result->ridge;
+  return RBF_OK;
 }

@@ -10,12 +10,14 @@
 
 #include <string.h>
 
-enum { TILES_PER_TASK = 16, MOST_ITERATIONS = 300 };
+enum { TILES_PER_TASK = 16, MOST_ITERATIONS = 300, MOST_REFILLS = 10 };
 
-/* Stepping past the means lowers the inertia for any factor below 2, and halves the iterations. */
-static const double overshoot = 1.8;
-/* Overshooting ends when a step to the means would gain less than this share of the inertia. */
-static const double settled_gain = 3e-4, rough_gain = 3e-3;
+/* Centres step past their means and keep part of their last step, which cuts the iterations to a
+ * third. That is stable while overshoot < 2 (1 + momentum). */
+static const double overshoot = 2.2, momentum = 0.5;
+/* It ends when a step gains less than this share of the inertia. Steps are cheap in few dimensions.
+ */
+static const double cheap_step_gain = 2e-4, costly_step_gain = 1.3e-3, rough_gain = 5e-3;
 /* Plain steps then go on until no point moves, or until they have cost this many products. */
 static const double plain_step_budget = 3e8;
 
@@ -27,6 +29,7 @@ typedef struct {
   double *origin, scale; /* points = (given - origin) * scale, which lie in [-1, 1] */
   double *points;        /* [count][dims], in that order */
   double *centers;       /* [k][dims] */
+  double *velocities;    /* [k][dims] */
   double *sums;          /* [k][dims]: of the points that `counted` gives each centre */
   int64_t *members;      /* [k] */
   int32_t *counted;      /* [count] */
@@ -50,6 +53,9 @@ static rbf_status normalise_points(rbf_context *worker, void *shared, int64_t ta
   int64_t dims = job->dims, end = RBF_MIN(end_tile(job, task) * RBF_TILE, job->count);
   for (int64_t i = task * TILES_PER_TASK * RBF_TILE; i < end; i++) {
     const double *given = job->given + job->order[i] * dims;
+    const double *ahead = job->given + job->order[RBF_MIN(i + 12, end - 1)] * dims;
+    for (int64_t axis = 0; axis < dims; axis += 8)
+      __builtin_prefetch(ahead + axis);
     for (int64_t axis = 0; axis < dims; axis++)
       job->points[i * dims + axis] = (given[axis] - job->origin[axis]) * job->scale;
   }
@@ -96,6 +102,7 @@ static rbf_status use_loops(rbf_context *context, rbf_pool *pool, clustering *jo
   tiles->coords = rbf_pool_take(pool, tiles->tiles * RBF_TILE * job->dims, size, false);
   tiles->boxes = rbf_pool_take(pool, 2 * tiles->stride * job->dims, size, true);
   tiles->squares = rbf_pool_take(pool, tiles->tiles * RBF_TILE, size, false);
+  tiles->margins = rbf_pool_take(pool, tiles->tiles * RBF_TILE, size, false);
   tiles->worst = rbf_pool_take(pool, tiles->stride, size, true);
   job->means.rows = rbf_pool_take(pool, job->k * (job->dims + 1), size, false);
   job->means.columns = rbf_pool_take(pool, job->means.stride * job->dims, size, true);
@@ -176,6 +183,7 @@ static int64_t refill(clustering *job) {
       break;
     memcpy(job->centers + j * dims, job->points + point * dims, dims * sizeof(double));
     memset(job->sums + j * dims, 0, dims * sizeof(double));
+    memset(job->velocities + j * dims, 0, dims * sizeof(double));
     job->loops->adopt_point(&job->tiles, 0, job->tiles.tiles, point, j);
     recount(job);
     refilled++;
@@ -183,20 +191,29 @@ static int64_t refill(clustering *job) {
   return refilled;
 }
 
-/* Moves each centre `factor` times the way to its mean. Returns what a factor of 1 would gain. */
-static double move_centers(clustering *job, double factor) {
-  double gain = 0;
+/* What moving the centres to their means would take from the inertia. */
+static double slack(const clustering *job) {
+  double total = 0;
+  for (int64_t j = 0; j < job->k; j++) {
+    double members = (double)job->members[j];
+    for (int64_t at = j * job->dims; members > 0 && at < (j + 1) * job->dims; at++)
+      total += members * pow(job->sums[at] / members - job->centers[at], 2);
+  }
+  return total;
+}
+
+static void move_centers(clustering *job, bool hasten) {
   for (int64_t j = 0; j < job->k; j++) {
     double square = 0, members = (double)job->members[j];
     for (int64_t at = j * job->dims; members > 0 && at < (j + 1) * job->dims; at++) {
       double step = job->sums[at] / members - job->centers[at];
-      job->centers[at] += factor * step;
+      job->velocities[at] = hasten ? overshoot * step + momentum * job->velocities[at] : 0;
+      step = hasten ? job->velocities[at] : step;
+      job->centers[at] += step;
       square += step * step;
     }
-    job->means.shifts[j] = factor * sqrt(square);
-    gain += members * square;
+    job->means.shifts[j] = sqrt(square);
   }
-  return gain;
 }
 
 static rbf_status start(rbf_context *context, clustering *job, const rbf_kmeans_plan *plan) {
@@ -219,17 +236,22 @@ static rbf_status iterate(rbf_context *context, clustering *job, const rbf_kmean
                           double least_inertia, bool *resolved) {
   double step_cost = (double)job->count * (double)job->k * job->dims;
   double plain_steps = plan->rough ? 1 : plain_step_budget / step_cost;
-  double enough = plan->rough ? rough_gain : settled_gain;
+  double enough = job->dims > RBF_DIRECT_DIMS ? costly_step_gain : cheap_step_gain;
+  double previous = INFINITY;
   bool settling = false;
+  enough = plan->rough ? rough_gain : enough;
   RBF_TRY(start(context, job, plan));
   for (int step = 0; (*resolved = present_inertia(job) > least_inertia); step++) {
     RBF_TRY(rbf_progress(context, "k-means", 1 - 10.0 / (10 + step)));
     int64_t moved = recount(job) + refill(job);
-    double gain = move_centers(job, 0) / present_inertia(job);
-    settling |= moved == 0 || !(gain > enough) || step >= MOST_ITERATIONS;
-    move_centers(job, settling || step == 0 ? 1 : overshoot);
-    if (settling && (!(gain > 1e-24) || --plain_steps <= 0 || step >= 2 * MOST_ITERATIONS))
+    double inertia = present_inertia(job) - slack(job), gain = previous - inertia;
+    bool was_settling = settling, stalled = !(gain > enough * inertia);
+    settling |= moved == 0 || (stalled && !(gain < -enough * inertia)) || step >= MOST_ITERATIONS;
+    move_centers(job, !settling && !stalled && step > 0);
+    if ((was_settling && moved == 0) || (settling && --plain_steps <= 0) ||
+        step >= 2 * MOST_ITERATIONS)
       break;
+    previous = inertia;
     RBF_TRY(assign(context, job));
   }
   return RBF_OK;
@@ -246,33 +268,51 @@ static double single_precision_limit(const clustering *job) {
   return RBF_MAX(share * sum / (double)samples * (double)job->count, 1e-9);
 }
 
-/* Hands the single-precision bounds over, so that the last assignment is exact and still quick. */
-static rbf_status switch_to_double(rbf_context *context, rbf_pool *pool, clustering *job) {
-  const float *worst = job->tiles.worst;
-  RBF_TRY(use_loops(context, pool, job, RBF_SIMD_CALL(context, rbf_nearest_double)()));
-  for (int64_t tile = 0; tile < job->tiles.tiles; tile++)
-    ((double *)job->tiles.worst)[tile] = worst[tile];
+/* Settles in double precision what single precision left in doubt, and returns the square. */
+static double confirm_label(const clustering *job, int64_t i) {
+  int64_t dims = job->dims;
+  int32_t *label = &job->tiles.labels[i];
+  const double *point = job->points + i * dims;
+  double own = rbf_square_distance(job->dims, point, job->centers + *label * dims), size = own;
+  for (int64_t axis = 0; axis < dims; axis++)
+    size += point[axis] * point[axis];
+  double doubt = 4e-6 * (dims > RBF_DIRECT_DIMS ? size : sqrt(own * size) + 1e-6 * size);
+  for (int32_t j = 0; ((float *)job->tiles.margins)[i] <= doubt && j < job->k; j++) {
+    double square = rbf_square_distance(job->dims, point, job->centers + j * dims);
+    *label = square < own ? j : *label;
+    own = RBF_MIN(square, own);
+  }
+  return own;
+}
+
+static rbf_status confirm_labels(rbf_context *worker, void *shared, int64_t task) {
+  (void)worker;
+  const clustering *job = shared;
+  for (int64_t tile = task * TILES_PER_TASK; tile < end_tile(job, task); tile++) {
+    double sum = 0;
+    for (int64_t i = tile * RBF_TILE; i < RBF_MIN((tile + 1) * RBF_TILE, job->count); i++)
+      sum += confirm_label(job, i);
+    job->tiles.sums[tile] = sum;
+  }
   return RBF_OK;
 }
 
 static rbf_status find_centers(rbf_context *context, rbf_pool *pool, clustering *job,
                                const rbf_kmeans_plan *plan) {
-  bool resolved = false;
+  bool single = false, resolved = false;
   RBF_TRY(use_loops(context, pool, job, RBF_SIMD_CALL(context, rbf_nearest_single)()));
-  RBF_TRY(iterate(context, job, plan, single_precision_limit(job), &resolved));
-  if (!resolved) {
+  RBF_TRY(iterate(context, job, plan, single_precision_limit(job), &single));
+  if (!single) {
     RBF_TRY(use_loops(context, pool, job, RBF_SIMD_CALL(context, rbf_nearest_double)()));
     RBF_TRY(iterate(context, job, plan, -1, &resolved));
-  } else if (!plan->rough) {
-    RBF_TRY(switch_to_double(context, pool, job));
   }
   if (plan->rough)
     return RBF_OK;
-  RBF_TRY(assign(context, job));
-  recount(job);
-  for (int64_t round = 0; round < job->k && refill(job) > 0;)
-    round++;
-  return RBF_OK;
+  for (int round = 0; round == 0 || (round < MOST_REFILLS && refill(job) > 0); round++) {
+    RBF_TRY(assign(context, job));
+    recount(job);
+  }
+  return single ? for_tiles(context, confirm_labels, job) : RBF_OK;
 }
 
 rbf_status rbf_cluster(rbf_context *context, int64_t count, int dims, const double *points,
@@ -285,6 +325,7 @@ rbf_status rbf_cluster(rbf_context *context, int64_t count, int dims, const doub
   job.origin = RBF_ZEROS(&pool, dims, double);
   job.points = RBF_TAKE(&pool, count * dims, double);
   job.sums = RBF_TAKE(&pool, k * dims, double);
+  job.velocities = RBF_ZEROS(&pool, k * dims, double);
   job.members = RBF_TAKE(&pool, k, int64_t);
   job.counted = RBF_TAKE(&pool, count, int32_t);
   job.scratch = RBF_TAKE(&pool, context->threads * k, int32_t);

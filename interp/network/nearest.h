@@ -14,12 +14,13 @@ enum { RBF_DIRECT_DIMS = 4, RBF_MOST_TRIALS = 16 };
 typedef struct {
   int dims;
   int64_t count, tiles;
-  int64_t stride;  /* the tiles, rounded up to 16 */
-  void *coords;    /* [tiles][dims][RBF_TILE]; the last point fills the spare places */
-  void *boxes;     /* [2][dims][stride] */
-  void *squares;   /* [tiles][RBF_TILE]: squared distance to the nearest centre */
-  void *worst;     /* [stride]: the largest of a tile's squares */
-  double *sums;    /* [tiles]: their sum */
+  int64_t stride; /* the tiles, rounded up to 16 */
+  void *coords;   /* [tiles][dims][RBF_TILE]; the last point fills the spare places */
+  void *boxes;    /* [2][dims][stride] */
+  void *squares;  /* [tiles][RBF_TILE]: squared distance to the nearest centre */
+  void *margins;  /* [tiles][RBF_TILE]: how much greater the next nearest was, when last assigned */
+  void *worst;    /* [stride]: the largest of a tile's squares */
+  double *sums;   /* [tiles]: their sum */
   int32_t *labels; /* [tiles][RBF_TILE]: that centre */
 } rbf_tiles;
 

@@ -10,6 +10,8 @@ enum { STRIP = RBF_LANES == 8 ? 4 : 2, TOGETHER = RBF_LANES == 8 ? 4 : 3 };
 
 enum { FEWEST_SAMPLED_TILES = 512 };
 
+typedef int32_t lanes_labels __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+
 static void pack_tile(const rbf_tiles *tiles, int64_t tile, const double *points) {
   int64_t dims = tiles->dims, first = tile * RBF_TILE;
   real *coords = (real *)tiles->coords + first * dims, *boxes = (real *)tiles->boxes + tile;
@@ -92,7 +94,7 @@ RBF_INLINE int64_t list_reachable(int dims, const rbf_tiles *tiles, int64_t tile
 }
 
 typedef struct {
-  lanes score[STRIP], label[STRIP];
+  lanes score[STRIP], runner_up[STRIP], label[STRIP];
 } contest;
 
 /* The score is the squared distance or, `by_product`, half of that less half the point's square. */
@@ -119,6 +121,7 @@ RBF_INLINE void compare(int dims, bool by_product, int together, const real *str
     lanes label = (lanes)((lanes_mask){0} + listed[j]);
     RBF_UNROLL for (int v = 0; v < STRIP; v++) {
       best->label[v] = lanes_select(score[j][v] < best->score[v], label, best->label[v]);
+      best->runner_up[v] = lanes_min(lanes_max(score[j][v], best->score[v]), best->runner_up[v]);
       best->score[v] = lanes_min(score[j][v], best->score[v]);
     }
   }
@@ -131,7 +134,7 @@ RBF_INLINE void assign_with(int dims, bool by_product, const rbf_tiles *tiles, i
     const real *strip = (const real *)tiles->coords + tile * dims * RBF_TILE + first;
     contest best;
     RBF_UNROLL for (int v = 0; v < STRIP; v++) {
-      best.score[v] = lanes_all(INFINITY);
+      best.score[v] = best.runner_up[v] = lanes_all(INFINITY);
       best.label[v] = lanes_all(0);
     }
     int64_t j = 0;
@@ -145,9 +148,10 @@ RBF_INLINE void assign_with(int dims, bool by_product, const rbf_tiles *tiles, i
         square += AT(strip + axis * RBF_TILE + v * LANES) * AT(strip + axis * RBF_TILE + v * LANES);
       int64_t at = tile * RBF_TILE + first + v * LANES;
       AT((real *)tiles->squares + at) = lanes_max(square, lanes_all(0));
-      lanes_mask labels = (lanes_mask)best.label[v];
-      for (int lane = 0; lane < LANES; lane++)
-        tiles->labels[at + lane] = (int32_t)labels[lane];
+      AT((real *)tiles->margins + at) =
+          (best.runner_up[v] - best.score[v]) * (real)(1 + by_product);
+      *(lanes_labels *)(tiles->labels + at) =
+          __builtin_convertvector((lanes_mask)best.label[v], lanes_labels);
     }
   }
   summarise(tiles, tile);
@@ -220,7 +224,8 @@ RBF_INLINE void try_with(int dims, const rbf_tiles *tiles, int64_t first, int64_
         weight = LANES;
       }
       for (; reached; reached &= reached - 1)
-        gains[i] += weight * tile_gain(dims, tiles, first + __builtin_ctz(reached), points + i * dims);
+        gains[i] +=
+            weight * tile_gain(dims, tiles, first + __builtin_ctz(reached), points + i * dims);
     }
   }
 }
@@ -233,21 +238,23 @@ static void try_points(const rbf_tiles *tiles, int64_t first, int64_t end, int c
     copy_point(tiles, trials[i], points + i * tiles->dims);
     sums[i] = lanes_all(0);
   }
-  RBF_WITH_CONSTANT_DIMS(dims, tiles->dims, try_with(dims, tiles, first, end, count, trials, points, sums));
+  RBF_WITH_CONSTANT_DIMS(dims, tiles->dims,
+                         try_with(dims, tiles, first, end, count, trials, points, sums));
   for (int i = 0; i < count; i++)
     gains[i] += lanes_sum(sums[i]);
 }
 
-static void adopt_in_tile(const rbf_tiles *tiles, int64_t tile, const real *point, int32_t label) {
+RBF_INLINE void adopt_in_tile(const rbf_tiles *tiles, int64_t tile, const real *point,
+                              int32_t label) {
   real *known = (real *)tiles->squares + tile * RBF_TILE;
   lanes squares[4];
   for (int64_t first = 0; first < RBF_TILE; first += 4 * (int64_t)LANES) {
     strip_squares(tiles->dims, tiles, tile, first, point, squares);
     RBF_UNROLL for (int64_t v = 0; v < 4; v++) {
       int64_t at = first + v * LANES;
-      unsigned nearer = ~lanes_at_most(AT(known + at), squares[v]) & ((1U << LANES) - 1);
-      for (; nearer; nearer &= nearer - 1)
-        tiles->labels[tile * RBF_TILE + at + __builtin_ctz(nearer)] = label;
+      lanes_labels *labels = (lanes_labels *)(tiles->labels + tile * RBF_TILE + at);
+      lanes_labels nearer = __builtin_convertvector(squares[v] < AT(known + at), lanes_labels);
+      *labels = (nearer & label) | (~nearer & *labels);
       AT(known + at) = lanes_min(AT(known + at), squares[v]);
     }
   }

@@ -77,8 +77,10 @@ static void split(const ordering *job, run part, run *halves) {
   keyed *rows = job->rows + part.first;
   const double *column = job->points + widest_axis(job, part);
   double origin = column[(int64_t)rows[0].row * job->dims];
-  for (int64_t i = 0; i < part.count; i++)
+  for (int64_t i = 0; i < part.count; i++) {
+    __builtin_prefetch(column + (int64_t)rows[RBF_MIN(i + 24, part.count - 1)].row * job->dims);
     rows[i].key = (float)(column[(int64_t)rows[i].row * job->dims] - origin);
+  }
   int64_t half = rbf_round_up(part.count / 2, part.count > RBF_TILE ? RBF_TILE : SMALLEST_RUN);
   select_least(rows, part.count, half);
   halves[0] = (run){part.first, half};
