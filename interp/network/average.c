@@ -103,7 +103,7 @@ rbf_status rbf_fit_average(rbf_context *context, const rbf_training *job, rbf_ca
   RBF_TRY(rbf_place_centers(context, job, job->center_rule, job->centers, &self.base));
   RBF_TRY(rbf_rule_widths(context, job, &self.base, &result->width_factor, &open));
   /* An average wants far narrower units than a weighted sum does. */
-  result->width_factor *= open ? 0.25 : 1;
+  result->width_factor *= open ? 0.2 : 1;
   self.base.averages = true;
   self.base.sums++;
   self.base.weights = self.base.biases = NULL;

@@ -6,11 +6,12 @@
 #include <string.h>
 
 /* Widths are compared on a sample of the rows. */
-enum { ROWS_PER_UNIT = 4, FEWEST_SAMPLED = 2500 };
-/* Below this many products a matrix, a search can afford to look past a bump. */
+enum { ROWS_PER_UNIT = 3, FEWEST_SAMPLED = 2500 };
+/* Below this many products a matrix, or units, a search can afford to look past a bump. */
+enum { CHEAP_UNITS = 500 };
 static const double cheap_products = 1e8;
 /* Ridges, as shares of rbf_gram_scale. */
-static const double first_ridge = 1e-4, most_ridge = 100, unjudged_ridge = 1e-8;
+static const double first_ridge = 1e-6, most_ridge = 100, unjudged_ridge = 1e-8;
 
 typedef struct {
   const rbf_training *job;
@@ -20,6 +21,7 @@ typedef struct {
   rbf_gram grams[RBF_MOST_FOLDS];
   rbf_rows kept[RBF_MOST_FOLDS];
   int misses;
+  bool last; /* the widths are settled, and no rows are left out of the matrices */
   double ridge, sharpness;
   double *sums;
   rbf_candidate *best;
@@ -66,7 +68,13 @@ static rbf_status tune_ridge(rbf_context *context, search *self, double *loss) {
   double given = self->job->options->ridge.number, scale = rbf_gram_scale(&self->grams[0]);
   if (!isnan(given))
     return try_ridge(context, self, given, loss);
-  rbf_climb climb = {try_ridge, self, 0.1, RBF_LEAST_RIDGE * scale, most_ridge * scale, 0, 0, 0};
+  bool cheap = self->grams[0].units <= CHEAP_UNITS;
+  rbf_climb climb = {.loss_at = try_ridge,
+                     .data = self,
+                     .ratio = cheap || self->last ? 0.1 : 0.02,
+                     .least = RBF_LEAST_RIDGE * scale,
+                     .most = most_ridge * scale,
+                     .misses = cheap ? 1 + self->last : 0};
   climb.value = isnan(self->best->ridge) ? first_ridge * scale : self->best->ridge;
   RBF_TRY(rbf_climb_down(context, &climb));
   *loss = climb.loss;
@@ -77,15 +85,16 @@ static rbf_status try_widths(rbf_context *context, void *data, double factor, do
   search *self = data;
   for (int fold = 0; fold < self->samples->folds; fold++)
     rbf_widen(&self->networks[fold], factor / self->factor, &self->networks[fold]);
- self->factor = factor;
+  self->factor = factor;
   return tune_ridge(context, self, loss);
 }
 
 /* The form of the penalty matters only when there are few rows to a centre. */
 static bool weighs_roughness(const rbf_training *job) {
-  bool definite = rbf_kernel_decays(&job->kernel) && job->kernel.id != RBF_SMOOTHSTEP && job->kernel.id != RBF_WENDLAND;
-  return definite && job->width_rule != RBF_PER_INPUT && isnan(job->options->ridge.number) && job->samples.folds > 0 &&
-         job->samples.count <= 10 * job->centers;
+  bool definite = rbf_kernel_decays(&job->kernel) && job->kernel.id != RBF_SMOOTHSTEP &&
+                  job->kernel.id != RBF_WENDLAND;
+  return definite && job->width_rule != RBF_PER_INPUT && isnan(job->options->ridge.number) &&
+         job->samples.folds > 0 && job->samples.count <= 10 * job->centers;
 }
 
 static rbf_status begin(rbf_context *context, rbf_pool *pool, const rbf_training *job,
@@ -103,8 +112,11 @@ static rbf_status begin(rbf_context *context, rbf_pool *pool, const rbf_training
     const rbf_network *source = networks ? &networks[fold] : &result->network;
     RBF_TRY(rbf_network_clone(context, pool, source, &self->networks[fold]));
     RBF_TRY(rbf_gram_create(context, pool, source->count, samples->outputs, &self->grams[fold]));
-    if (!networks && weighs_roughness(job)) self->grams[fold].overlap = RBF_ZEROS(pool, rbf_triangle_offset(rbf_panels(units)), double);
-self->kept[fold] = samples->kept[fold]; } return rbf_pool_check(context, pool);
+    if (!networks && weighs_roughness(job))
+      self->grams[fold].overlap = RBF_ZEROS(pool, rbf_triangle_offset(rbf_panels(units)), double);
+    self->kept[fold] = samples->kept[fold];
+  }
+  return rbf_pool_check(context, pool);
 }
 
 /* With no rows held out, classes are calibrated on the training rows. */
@@ -143,6 +155,7 @@ rbf_status rbf_fit_weights(rbf_context *context, const rbf_training *job,
   search self;
   double loss = 0;
   RBF_TRY(begin(context, &pool, job, networks, result, &self));
+  self.last = true;
   if (job->samples.folds > 0)
     RBF_TRY(tune_ridge(context, &self, &loss));
   if (isfinite(to_beat) && !(loss < to_beat))
@@ -151,7 +164,8 @@ rbf_status rbf_fit_weights(rbf_context *context, const rbf_training *job,
   return job->samples.folds ? RBF_OK : calibrate_unjudged(context, &job->samples, result);
 }
 
-static rbf_status choose_widths(rbf_context *context, const rbf_training *job, const rbf_network *networks, rbf_candidate *result) {
+static rbf_status choose_widths(rbf_context *context, const rbf_training *job,
+                                const rbf_network *networks, rbf_candidate *result) {
   RBF_SCOPED_POOL(pool);
   search self;
   RBF_TRY(begin(context, &pool, job, networks, result, &self));
@@ -160,7 +174,14 @@ static rbf_status choose_widths(rbf_context *context, const rbf_training *job, c
     self.kept[fold] = rbf_thin_rows(&pool, self.kept[fold], most);
   RBF_TRY(rbf_pool_check(context, &pool));
   double start = result->width_factor;
-  rbf_climb climb = {try_widths, &self, networks ? 1.25 : 1.6, start / 30, start * 1000, networks ? 0 : self.misses, start, 0};
+  rbf_climb climb = {try_widths,
+                     &self,
+                     networks ? 1.25 : 1.6,
+                     start / 30,
+                     start * 1000,
+                     networks ? 0 : self.misses,
+                     start,
+                     0};
   RBF_TRY(rbf_climb_down(context, &climb));
   result->width_factor = climb.value;
   return RBF_OK;

@@ -114,7 +114,7 @@ rbf_status rbf_rule_widths(rbf_context *context, const rbf_training *job, rbf_ne
   *open = isnan(given) && (searched || job->options->width_factor.text);
   *factor = !isnan(given)                        ? given
             : job->width_rule == RBF_PER_INPUT   ? spacing
-            : job->width_rule == RBF_AUTO_WIDTHS ? 1.5
+            : job->width_rule == RBF_AUTO_WIDTHS ? (samples->dims > 2 && samples->folds ? 2.4 : 1.5)
                                                  : 1;
   return RBF_OK;
 }
