@@ -95,7 +95,7 @@ static void report_findings(const rbf_samples *samples, const findings *found, r
   rbf_record_put_text(report, "method", "local");
   int64_t doubtful = 0;
   for (int64_t i = 0; i < samples->count; i++)
-    doubtful += samples->trust[i] < 0.5F;
+    doubtful += samples->trust[i] <= 0.5F;
   if (doubtful > samples->count / 2)
     rbf_record_append(report, "notices",
                       "most of the points fill a volume rather than lie on a surface, so the mesh "

@@ -3,6 +3,29 @@
 
 #include <string.h>
 
+/* Thickness over width, past which neighbours may lie on two sheets, or round a limb. */
+static const double UNEVEN = 0.15, ROUND = 0.45;
+
+/* Round a thin limb the neighbours fit no plane, and the normal points away from their axis. */
+static void follow_limb(rbf_samples *samples, int64_t i, const int32_t *group,
+                        const rbf_plane *plane) {
+  rbf_xyz axis = xyz_sub(samples->points[group[RBF_LINKS]], plane->center);
+  for (int step = 0; step < 8; step++) {
+    rbf_xyz stretched = {0};
+    for (int k = 0; k <= RBF_LINKS; k++) {
+      rbf_xyz offset = xyz_sub(samples->points[group[k]], plane->center);
+      stretched = xyz_step(stretched, offset, xyz_dot(offset, axis));
+    }
+    axis = xyz_unit(stretched);
+  }
+  rbf_xyz away = xyz_sub(samples->points[i], plane->center);
+  away = xyz_step(away, axis, -xyz_dot(away, axis));
+  if (xyz_length(away) > 0.8 * plane->thickness) {
+    samples->normals[i] = xyz_unit(away);
+    samples->trust[i] = 0.5F;
+  }
+}
+
 static void estimate_normal(void *shared, int64_t i) {
   rbf_samples *samples = shared;
   samples->given[i] = !xyz_is_zero(samples->normals[i]);
@@ -15,7 +38,7 @@ static void estimate_normal(void *shared, int64_t i) {
   int32_t nearest[RBF_SHEET_POINTS];
   double squares[RBF_SHEET_POINTS];
   rbf_plane sheet;
-  if (plane.thickness > 0.15 * plane.width &&
+  if (plane.thickness > UNEVEN * plane.width &&
       rbf_tree_nearest(&samples->tree, samples->points[i].at, 0, RBF_SHEET_POINTS, nearest,
                        squares) == RBF_SHEET_POINTS &&
       rbf_find_own_sheet(samples->points, nearest, &sheet))
@@ -23,6 +46,8 @@ static void estimate_normal(void *shared, int64_t i) {
   double ratio = plane.width > 1e-3 * plane.length ? plane.thickness / plane.width : 1;
   samples->normals[i] = plane.normal;
   samples->trust[i] = (float)RBF_MAX(1 - 1.5 * ratio * ratio, 0.02);
+  if (ratio > ROUND && ratio < 1)
+    follow_limb(samples, i, group, &plane);
 }
 
 rbf_status rbf_complete_normals(rbf_context *context, rbf_samples *samples,
