@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import open3d
+
 from harness import Bench, Run
 
 MESHES = ("spot.obj", "fandisk.ply", "elephant.ply")
@@ -19,7 +20,7 @@ PROBES = 50_000
 def mean_distance(source: Any, target: Any) -> float:
     scene = open3d.t.geometry.RaycastingScene()
     scene.add_triangles(open3d.t.geometry.TriangleMesh.from_legacy(target))
-    probes = np.asarray(source.sample_points_uniformly(PROBES).points, np.float32)
+    probes: Any = np.asarray(source.sample_points_uniformly(PROBES).points, np.float32)
     return float(scene.compute_distance(open3d.core.Tensor(probes)).numpy().mean())
 
 
@@ -41,7 +42,7 @@ class Trial:
 def run_trial(bench: Bench, name: str, count: int, noise: float = 0) -> Trial:
     """With noise the samples have no normals, and Poisson's time includes Open3D's estimate."""
     open3d.utility.random.seed(0)
-    truth = open3d.io.read_triangle_mesh(str(bench.data(f"clouds/{name}")))
+    truth = open3d.io.read_triangle_mesh(bench.data(f"clouds/{name}"))
     truth.compute_triangle_normals()
     diagonal = float(np.linalg.norm(truth.get_max_bound() - truth.get_min_bound()))
     cloud = truth.sample_points_uniformly(count, use_triangle_normal=True)
@@ -49,9 +50,9 @@ def run_trial(bench: Bench, name: str, count: int, noise: float = 0) -> Trial:
         jitter = np.random.default_rng(0).normal(0, noise * diagonal, (count, 3))
         points = open3d.utility.Vector3dVector(np.asarray(cloud.points) + jitter)
         cloud = open3d.geometry.PointCloud(points)
-    open3d.io.write_point_cloud(str(bench.work / "cloud.ply"), cloud)
+    open3d.io.write_point_cloud(bench.work / "cloud.ply", cloud)
     run = bench.rbfkit("mesh", "cloud.ply", "-o", "mesh.ply", "--json", repeats=2)
-    ours = open3d.io.read_triangle_mesh(str(bench.work / "mesh.ply"))
+    ours = open3d.io.read_triangle_mesh(bench.work / "mesh.ply")
 
     start = time.perf_counter()
     if noise:
@@ -110,7 +111,12 @@ def case_noisy(bench: Bench) -> None:
 
 def case_scans(bench: Bench) -> None:
     "Real scans with no options."
-    for name in ("example/kitten.xyz", "clouds/oni.pwn", "clouds/hippo1.ply", "clouds/building.ply"):
+    for name in (
+        "example/kitten.xyz",
+        "clouds/oni.pwn",
+        "clouds/hippo1.ply",
+        "clouds/building.ply",
+    ):
         run = bench.rbfkit("mesh", bench.data(name), "-o", "mesh.ply", "--json")
         report = run.json()
         bench.row(

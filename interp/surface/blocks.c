@@ -32,6 +32,7 @@ rbf_status rbf_blocks_reserve(rbf_context *context, rbf_blocks *store, int64_t m
     return RBF_OUT_OF_MEMORY(context);
   const rbf_node_block *blocks = store->blocks.items;
   for (int32_t block = 0; block < store->blocks.count; block++)
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): growing the list kept these blocks
     *slot_of(store, blocks[block].key) = block + 1;
   return RBF_OK;
 }

@@ -1,6 +1,7 @@
 /* How a surface cuts a cube, for each choice of the corners that are inside.
  *
- * Corner c lies at (c & 1, c >> 1 & 1, c >> 2). Edge 3c + axis runs from corner c along that axis. */
+ * Corner c lies at (c & 1, c >> 1 & 1, c >> 2). Edge 3c + axis runs from corner c along that axis.
+ */
 #ifndef RBF_INTERP_SURFACE_CASES_H
 #define RBF_INTERP_SURFACE_CASES_H
 

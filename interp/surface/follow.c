@@ -50,7 +50,8 @@ static bool block_in_reach(const rbf_march *march, rbf_cell cell) {
                                      (cell.at[1] & ~3) + middle, (cell.at[2] & ~3) + middle);
   int32_t nearest;
   rbf_tree_nearest(march->samples, center.at, 0, 1, &nearest, &square);
-  return sqrt(square) <= march->reach + march->radii[march->samples->source[nearest]] + middle * xyz_length(march->lattice.step);
+  return sqrt(square) <= march->reach + march->radii[march->samples->source[nearest]] +
+                             middle * xyz_length(march->lattice.step);
 }
 
 /* `block` is the cell's, or -1 if that is not known. */

@@ -75,7 +75,8 @@ bool rbf_find_own_sheet(const rbf_xyz *points, const int32_t nearest[RBF_SHEET_P
   double tolerance = 0.2 * rbf_fit_plane(points, RBF_SHEET_POINTS, nearest).thickness, best = 0;
   rbf_xyz offsets[RBF_SHEET_POINTS], normal = {0};
   for (int i = 0; i < RBF_SHEET_POINTS; i++)
-    offsets[i] = xyz_scale(xyz_sub(points[nearest[i]], points[nearest[0]]), 1 / (tolerance + 1e-100));
+    offsets[i] =
+        xyz_scale(xyz_sub(points[nearest[i]], points[nearest[0]]), 1 / (tolerance + 1e-100));
   for (int a = 1; a < PARTNERS; a++)
     for (int b = a + 1; b <= PARTNERS; b++) {
       rbf_xyz trial = xyz_unit(xyz_cross(offsets[a], offsets[b]));

@@ -21,7 +21,8 @@ static void lift_votes(const rbf_groups *groups, rbf_list *list) {
     int32_t a = rbf_leader(groups, vote.a), b = rbf_leader(groups, vote.b);
     bool opposed = groups->turned[vote.a] != groups->turned[vote.b];
     if (a != b)
-      votes[kept++] = (rbf_vote){RBF_MIN(a, b), RBF_MAX(a, b), opposed ? -vote.weight : vote.weight};
+      votes[kept++] =
+          (rbf_vote){RBF_MIN(a, b), RBF_MAX(a, b), opposed ? -vote.weight : vote.weight};
   }
   list->count = kept;
 }

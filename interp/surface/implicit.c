@@ -67,6 +67,7 @@ typedef struct {
   bool with_gradients;
   rbf_xyz box[2];
   int32_t active[RBF_PACKET];
+  int32_t inside[RBF_PACKET];                /* those in the present patch */
   dual sums[RBF_PACKET], shares[RBF_PACKET]; /* in the present layer */
   dual totals[RBF_PACKET], showing[RBF_PACKET];
   rbf_patch_queries near;
@@ -93,7 +94,7 @@ static void blend_patch(packet *work, int64_t patch, int count) {
   rbf_sphere sphere = work->function->spheres[patch];
   rbf_patch_queries *near = &work->near;
   double limit = sphere.radius * sphere.radius, scale = 1 / limit;
-  int32_t inside[RBF_PACKET];
+  int32_t *inside = work->inside;
   int found = 0;
   for (int i = 0; i < count; i++) {
     rbf_xyz offset = xyz_sub(work->queries[work->active[i]], sphere.center);

@@ -137,7 +137,6 @@ static rbf_status choose_evenly(rbf_context *context, rbf_pool *pool, const rbf_
 static rbf_status fit_layer(rbf_context *context, stack *layers, int64_t count, rbf_slack slack,
                             double tolerance) {
   RBF_SCOPED_POOL(pool);
-  RBF_SCOPED_LIST(patches);
   covering job = {.misses = RBF_ZEROS(&pool, count, double), .tolerance = tolerance};
   RBF_TRY(rbf_pool_check(context, &pool));
   RBF_TRY(choose_evenly(context, &pool, layers->samples, count, &job));
@@ -146,10 +145,14 @@ static rbf_status fit_layer(rbf_context *context, stack *layers, int64_t count, 
   else
     RBF_TRY(rbf_implicit_evaluate(context, &layers->function, count,
                                   (const rbf_xyz *)job.tree.coords, job.misses, NULL));
-  RBF_TRY(cover(context, &pool, &job, &patches));
   if (job.chosen)
     slack.tilt = fmax(slack.tilt, COARSE_TILT);
-  return patches.count ? push_layer(context, layers, patches.count, patches.items, &slack) : RBF_OK;
+  rbf_list patches = {0};
+  rbf_status status = cover(context, &pool, &job, &patches);
+  if (status == RBF_OK && patches.count > 0)
+    status = push_layer(context, layers, patches.count, patches.items, &slack);
+  rbf_list_release(&patches);
+  return status;
 }
 
 static void store(const stack *layers, rbf_record *contents) {

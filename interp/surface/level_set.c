@@ -17,7 +17,8 @@ static rbf_status seed_at_samples(rbf_context *context, const rbf_lattice *latti
   for (int64_t i = 0; i < function->sample_count; i++) {
     rbf_cell cell;
     for (int axis = 0; axis < 3; axis++) {
-      double at = (function->points[i].at[axis] - lattice->origin.at[axis]) / lattice->step.at[axis];
+      double at =
+          (function->points[i].at[axis] - lattice->origin.at[axis]) / lattice->step.at[axis];
       cell.at[axis] = at >= 0 && at < lattice->cells[axis] ? (int32_t)at : -2;
     }
     RBF_LIST_NEXT(seeds, rbf_cell) = cell;
@@ -57,8 +58,8 @@ static rbf_status seed_coarse_cell(rbf_context *context, const scan *coarse, con
   /* The cells along three of its edges meet any surface that crosses those edges. */
   for (int axis = 0; axis < 3; axis++)
     for (int32_t step = 0; step < stride; step++) {
-      rbf_cell cell = {{fine_node(coarse, 0, at[0]), fine_node(coarse, 1, at[1]),
-                        fine_node(coarse, 2, at[2])}};
+      rbf_cell cell = {
+          {fine_node(coarse, 0, at[0]), fine_node(coarse, 1, at[1]), fine_node(coarse, 2, at[2])}};
       cell.at[axis] += step;
       RBF_LIST_NEXT(seeds, rbf_cell) = cell;
     }
@@ -68,8 +69,9 @@ static rbf_status seed_coarse_cell(rbf_context *context, const scan *coarse, con
 static rbf_status seed_by_scanning(rbf_context *context, const rbf_march *march, rbf_list *seeds) {
   const int32_t *cells = march->lattice.cells;
   int32_t longest = RBF_MAX(cells[0], RBF_MAX(cells[1], cells[2]));
-  RBF_TRY(rbf_require_memory(
-      context, (double)cells[0] * cells[1] * cells[2] / longest * BYTES_PER_CELL, "a mesh this fine"));
+  RBF_TRY(rbf_require_memory(context,
+                             (double)cells[0] * cells[1] * cells[2] / longest * BYTES_PER_CELL,
+                             "a mesh this fine"));
   scan coarse = {.march = march, .stride = (int32_t)rbf_ceil_div(longest, SCAN_CELLS)};
   int64_t count = 1;
   for (int axis = 0; axis < 3; axis++)
@@ -80,9 +82,9 @@ static rbf_status seed_by_scanning(rbf_context *context, const rbf_march *march,
   RBF_TRY(rbf_pool_check(context, &pool));
   int64_t nx = coarse.nodes[0], ny = coarse.nodes[1];
   for (int64_t i = 0; i < count; i++)
-    queries[i] = rbf_lattice_point(&march->lattice, fine_node(&coarse, 0, i % nx),
-                                   fine_node(&coarse, 1, i / nx % ny),
-                                   fine_node(&coarse, 2, i / nx / ny));
+    queries[i] =
+        rbf_lattice_point(&march->lattice, fine_node(&coarse, 0, i % nx),
+                          fine_node(&coarse, 1, i / nx % ny), fine_node(&coarse, 2, i / nx / ny));
   RBF_TRY(rbf_field_evaluate(context, &march->field, count, queries, coarse.values, NULL));
   for (int64_t i = 0; i < count; i++) {
     int64_t at[3] = {i % nx, i / nx % ny, i / nx / ny};
@@ -109,7 +111,8 @@ static rbf_status mesh_fitted_surface(rbf_context *context, const rbf_implicit *
   RBF_TRY(rbf_require_memory(context, cells * BYTES_PER_CELL, "a mesh this fine"));
   RBF_SCOPED_POOL(pool);
   rbf_tree samples;
-  RBF_TRY(rbf_tree_build(context, &pool, 3, function->sample_count, function->points->at, &samples));
+  RBF_TRY(
+      rbf_tree_build(context, &pool, 3, function->sample_count, function->points->at, &samples));
   march->samples = &samples;
   march->radii = function->radii;
   march->reach_is_given = !isnan(options->bridge.number);

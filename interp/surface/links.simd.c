@@ -6,7 +6,7 @@ enum { INDEX_BITS = 9, IN_REACH = 1 << 28, RANKED = 48 };
 
 RBF_INLINE void link_nearest(const rbf_samples *samples, int64_t sample, const int32_t *candidates,
                              int count, const int32_t *keys) {
-  int32_t ranks[RANKED] = {0}, sorted[RANKED + 1];
+  int32_t ranks[RANKED] = {0}, sorted[RANKED + 1] = {0};
   for (int i = 0; i < count; i++) {
 #pragma omp simd
     for (int k = 0; k < RANKED; k++)
@@ -31,7 +31,8 @@ void RBF_SIMD(rbf_link_leaf)(const rbf_samples *samples, const rbf_tree_node *le
   rbf_xyz origin = samples->points[leaf->first];
   for (int i = 0; i < count; i++)
     for (int axis = 0; axis < 3; axis++)
-      at[axis][i] = (float)((samples->points[candidates[i]].at[axis] - origin.at[axis]) * (1 / reach));
+      at[axis][i] =
+          (float)((samples->points[candidates[i]].at[axis] - origin.at[axis]) * (1 / reach));
   for (int64_t sample = leaf->first; sample < leaf->first + leaf->count; sample++) {
     rbf_xyz own = xyz_scale(xyz_sub(samples->points[sample], origin), 1 / reach);
     float x = (float)own.x, y = (float)own.y, z = (float)own.z;

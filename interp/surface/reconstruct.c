@@ -17,9 +17,11 @@ static void paint_vertex(void *shared, int64_t i) {
   const painting *job = shared;
   int32_t nearest[BLENDED];
   double squares[BLENDED], sums[3] = {0}, total = 0;
-  int found = rbf_tree_nearest(&job->tree, job->mesh->vertices + 3 * i, 0, BLENDED, nearest, squares);
+  int found =
+      rbf_tree_nearest(&job->tree, job->mesh->vertices + 3 * i, 0, BLENDED, nearest, squares);
   for (int k = 0; k < found; k++) {
-    const uint8_t *color = job->cloud->colors + 3 * (int64_t)job->rows[job->tree.source[nearest[k]]];
+    const uint8_t *color =
+        job->cloud->colors + 3 * (int64_t)job->rows[job->tree.source[nearest[k]]];
     double share = k == 0 ? 1 : squares[0] / (squares[k] + 1e-300);
     total += share;
     for (int channel = 0; channel < 3; channel++)
@@ -96,7 +98,8 @@ static rbf_status report_distances(rbf_context *context, const rbf_cloud *cloud,
   int32_t *first = RBF_ZEROS(&pool, mesh->vertex_count, int32_t);
   RBF_TRY(rbf_pool_check(context, &pool));
   int64_t stride = rbf_ceil_div(cloud->count, MEASURED);
-  for (int64_t i = 0; i < cloud->count; i += rbf_is_usable(((const rbf_xyz *)cloud->coords)[i]) ? stride : 1) {
+  for (int64_t i = 0; i < cloud->count;
+       i += rbf_is_usable(((const rbf_xyz *)cloud->coords)[i]) ? stride : 1) {
     job->points[job->count] = ((const rbf_xyz *)cloud->coords)[i];
     job->count += rbf_is_usable(job->points[job->count]);
   }

@@ -143,7 +143,8 @@ rbf_status rbf_link_samples(rbf_context *context, rbf_samples *samples) {
   samples->links = RBF_TAKE(samples->pool, samples->count * RBF_LINKS, int32_t);
   samples->radii = RBF_ZEROS(samples->pool, samples->count, double);
   RBF_TRY(rbf_pool_check(context, samples->pool));
-  return rbf_for_each(context, "finding neighbours", samples->tree.node_count, link_leaf, &(linking){context, samples});
+  return rbf_for_each(context, "finding neighbours", samples->tree.node_count, link_leaf,
+                      &(linking){context, samples});
 }
 
 rbf_status rbf_remove_samples(rbf_context *context, rbf_samples *samples, const bool *unwanted) {

@@ -78,8 +78,8 @@ static rbf_status attach_normals(rbf_context *context, const reader *obj, bool *
     corner pair = corners[i];
     if (pair.vertex < 0 || pair.vertex >= obj->vertices.count || pair.normal < 0 ||
         pair.normal >= obj->normals.count)
-      return RBF_FAIL(context, RBF_BAD_DATA, "%s: a face names a vertex or normal that is not there",
-                      obj->source.path);
+      return RBF_FAIL(context, RBF_BAD_DATA,
+                      "%s: a face names a vertex or normal that is not there", obj->source.path);
     vertices[pair.vertex].normal = xyz_add(vertices[pair.vertex].normal, normals[pair.normal]);
   }
   *attached = in_order || obj->corners.count > 0;
@@ -88,7 +88,8 @@ static rbf_status attach_normals(rbf_context *context, const reader *obj, bool *
 
 static rbf_status fill_table(rbf_context *context, const reader *obj, bool has_normals,
                              rbf_table *table) {
-  static const char *const names[3][3] = {{"x", "y", "z"}, {"nx", "ny", "nz"}, {"red", "green", "blue"}};
+  static const char *const names[3][3] = {
+      {"x", "y", "z"}, {"nx", "ny", "nz"}, {"red", "green", "blue"}};
   const bool present[3] = {true, has_normals, obj->colored};
   const vertex *vertices = obj->vertices.items;
   table->rows = obj->vertices.count;
@@ -98,7 +99,10 @@ static rbf_status fill_table(rbf_context *context, const reader *obj, bool has_n
       double *numbers;
       RBF_TRY(rbf_table_add(context, table, names[part][axis], NULL, &numbers));
       for (int64_t i = 0; i < table->rows; i++)
-        numbers[i] = (part == 0 ? vertices[i].point : part == 1 ? xyz_unit(vertices[i].normal) : vertices[i].color).at[axis];
+        numbers[i] = (part == 0   ? vertices[i].point
+                      : part == 1 ? xyz_unit(vertices[i].normal)
+                                  : vertices[i].color)
+                         .at[axis];
     }
   return RBF_OK;
 }

@@ -23,8 +23,14 @@ static double decode(const char *bytes, const rbf_ply_type *type, bool big_endia
       bits = bits << 8 | (uint8_t)bytes[big_endian ? i : type->size - 1 - i];
   }
   if (type->kind == RBF_PLY_REAL) {
-    union { uint64_t bits; double number; } wide = {bits};
-    union { uint32_t bits; float number; } narrow = {(uint32_t)bits};
+    union {
+      uint64_t bits;
+      double number;
+    } wide = {bits};
+    union {
+      uint32_t bits;
+      float number;
+    } narrow = {(uint32_t)bits};
     return type->size == 8 ? wide.number : narrow.number;
   }
   uint64_t sign = type->kind == RBF_PLY_SIGNED ? UINT64_C(1) << (8 * type->size - 1) : 0;

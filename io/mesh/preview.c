@@ -36,7 +36,8 @@ static void place_vertices(const camera *view) {
   double scale = 0.9 * FINE / fmax(box.high.x - box.low.x, box.high.y - box.low.y);
   rbf_xyz middle = xyz_scale(xyz_add(box.low, box.high), 0.5);
   for (int64_t i = 0; i < view->mesh->vertex_count; i++)
-    view->placed[i] = xyz_step(xyz(FINE / 2.0, FINE / 2.0, 0), xyz_sub(view->placed[i], middle), scale);
+    view->placed[i] =
+        xyz_step(xyz(FINE / 2.0, FINE / 2.0, 0), xyz_sub(view->placed[i], middle), scale);
 }
 
 /* The pixel's barycentric coordinates in a triangle. Returns the triangle's doubled area, which is
@@ -81,7 +82,8 @@ static rbf_colour shade(const camera *view, int x, int y) {
   bool front = locate(view, corners, x, y, shares) < 0;
   rbf_xyz normal = {0};
   for (int k = 0; k < 3; k++)
-    normal = xyz_step(normal, ((const rbf_xyz *)mesh->normals)[corners[k]], front ? shares[k] : -shares[k]);
+    normal = xyz_step(normal, ((const rbf_xyz *)mesh->normals)[corners[k]],
+                      front ? shares[k] : -shares[k]);
   rbf_colour paint = front ? CLAY : BACK;
   if (front && mesh->colors) {
     const uint8_t *color = mesh->colors + 3 * (int64_t)corners[0];

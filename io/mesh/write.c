@@ -30,7 +30,10 @@ rbf_status rbf_write_rows(rbf_context *context, FILE *file, int64_t count, rbf_r
                           const void *shared) {
   RBF_SCOPED_POOL(pool);
   int64_t tasks = RBF_MIN(context->threads, 16);
-  batch job = {write_row, shared, 0, count,
+  batch job = {write_row,
+               shared,
+               0,
+               count,
                RBF_TAKE(&pool, tasks * ROWS_PER_TASK * RBF_LONGEST_ROW, char),
                RBF_TAKE(&pool, tasks, size_t)};
   RBF_TRY(rbf_pool_check(context, &pool));

@@ -46,7 +46,8 @@ static rbf_status put_axis(rbf_context *context, const rbf_h5_output *output,
   for (int64_t i = 0; i < volume->size[axis]; i++)
     nodes[i] = volume->origin[axis] + (double)i * volume->spacing[axis];
   const char name[] = {(char)('x' + axis), '\0'};
-  RBF_TRY(put_array(context, output, name, H5T_NATIVE_DOUBLE, 1, (hsize_t[]){volume->size[axis]}, nodes));
+  RBF_TRY(put_array(context, output, name, H5T_NATIVE_DOUBLE, 1, (hsize_t[]){volume->size[axis]},
+                    nodes));
   RBF_H5_ID scale = H5Dopen2(output->file, name, H5P_DEFAULT);
   RBF_H5_ID values = H5Dopen2(output->file, "values", H5P_DEFAULT);
   if (H5DSset_scale(scale, name) < 0 || H5DSattach_scale(values, scale, 2 - axis) < 0)
@@ -65,7 +66,8 @@ static rbf_status put_volume(rbf_context *context, const rbf_h5_output *output,
 
 rbf_status rbf_volume_write(rbf_context *context, const char *path, const rbf_volume *volume,
                             const rbf_record *notes) {
-  if (!volume || !volume->values || volume->size[0] < 1 || volume->size[1] < 1 || volume->size[2] < 1)
+  if (!volume || !volume->values || volume->size[0] < 1 || volume->size[1] < 1 ||
+      volume->size[2] < 1)
     return RBF_FAIL(context, RBF_BAD_ARGUMENT, "a volume needs values, and a node on each axis");
   RBF_H5_QUIET;
   rbf_h5_output output;

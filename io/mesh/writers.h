@@ -30,12 +30,18 @@ static inline char *rbf_put_little(char *at, uint64_t bits, int size) {
 }
 
 static inline char *rbf_put_float(char *at, double number) {
-  union { float number; uint32_t bits; } narrow = {(float)number};
+  union {
+    float number;
+    uint32_t bits;
+  } narrow = {(float)number};
   return rbf_put_little(at, narrow.bits, 4);
 }
 
 static inline char *rbf_put_double(char *at, double number) {
-  union { double number; uint64_t bits; } wide = {number};
+  union {
+    double number;
+    uint64_t bits;
+  } wide = {number};
   return rbf_put_little(at, wide.bits, 8);
 }
 

@@ -51,7 +51,8 @@ static void links_are_the_nearest_samples(void **state) {
   for (int isa = 0; use_isa(context, isa); isa++) {
     RBF_SCOPED_POOL(pool);
     rbf_samples samples = {.pool = &pool};
-    assert_ok(context, rbf_gather_samples(context, &cloud, true, &samples, &(rbf_sample_counts){0}));
+    assert_ok(context,
+              rbf_gather_samples(context, &cloud, true, &samples, &(rbf_sample_counts){0}));
     assert_ok(context, rbf_link_samples(context, &samples));
     for (int64_t i = 0; i < COUNT; i += 3) {
       double square = samples.radii[i] * samples.radii[i];
@@ -84,7 +85,8 @@ static void the_function_interpolates_and_its_gradient_is_exact(void **state) {
       double scale = 0.2 + i / 150.0;
       rbf_xyz at = xyz_scale(points[i], scale), way = points[COUNT - 1 - i], slopes[3];
       rbf_xyz queries[3] = {at, xyz_step(at, way, -1e-6), xyz_step(at, way, 1e-6)};
-      assert_ok(context, rbf_evaluate(context, model, 3, (double *)queries, values, (double *)slopes));
+      assert_ok(context,
+                rbf_evaluate(context, model, 3, (double *)queries, values, (double *)slopes));
       assert_near(xyz_dot(slopes[0], way), (values[2] - values[1]) / 2e-6, 1e-4);
       assert_true(fabs(scale - 1) < 0.05 || values[0] * (scale - 1) > 0);
     }

@@ -104,7 +104,9 @@ def read_stl(data):
 def read_mesh(path):
     path = Path(path)
     if path.suffix != ".h5":
-        return {".ply": read_ply, ".obj": read_obj, ".stl": read_stl}[path.suffix](path.read_bytes())
+        return {".ply": read_ply, ".obj": read_obj, ".stl": read_stl}[path.suffix](
+            path.read_bytes()
+        )
     with h5py.File(path) as file:
         colors = file["colors"][:] if "colors" in file else None
         return Mesh(file["vertices"][:], file["triangles"][:], file["normals"][:], colors)

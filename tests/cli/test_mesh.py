@@ -5,8 +5,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from meshes import box, read_mesh, save, sphere, torus, torus_distance
 from scipy.spatial import cKDTree
+
+from meshes import box, read_mesh, save, sphere, torus, torus_distance
 
 
 @pytest.fixture
@@ -49,7 +50,9 @@ def test_any_normals_give_the_outward_torus(rebuild, share):
         assert report["normals_flipped"] == flipped.sum()
     assert (mesh.components, mesh.genus) == (1, 1)
     assert mesh.volume == pytest.approx(2 * np.pi**2 * 0.3**2, rel=2e-3)
-    assert abs(torus_distance(mesh.vertices)).max() < (0.02 if report["normals_estimated"] else 0.01)
+    assert abs(torus_distance(mesh.vertices)).max() < (
+        0.02 if report["normals_estimated"] else 0.01
+    )
 
 
 def test_one_whole_face_of_a_box_is_mended(rebuild):
@@ -113,7 +116,9 @@ def test_strays_repeats_and_missing_points_are_dropped_and_counted(rebuild):
 def test_scan_lines_far_apart_make_one_surface(rebuild):
     polar, turn = np.meshgrid(np.linspace(0.05, 3.09, 30), np.linspace(0, 6.28, 700))
     ring = np.sin(polar.ravel())
-    mesh, _ = rebuild(ring * np.cos(turn.ravel()), ring * np.sin(turn.ravel()), np.cos(polar.ravel()))
+    mesh, _ = rebuild(
+        ring * np.cos(turn.ravel()), ring * np.sin(turn.ravel()), np.cos(polar.ravel())
+    )
     assert (mesh.components, mesh.genus) == (1, 0)
     assert abs(radii(mesh) - 1).max() < 0.01
 
@@ -153,7 +158,9 @@ def test_points_that_fill_a_volume_get_a_notice(rebuild):
 def test_threads_do_not_change_the_mesh(rbfkit):
     save("cloud.xyz", torus(12000)[0])
     for threads in (1, 3):
-        rbfkit("mesh", "cloud.xyz", "-o", f"{threads}.ply", "--threads", threads, "--resolution", 40)
+        rbfkit(
+            "mesh", "cloud.xyz", "-o", f"{threads}.ply", "--threads", threads, "--resolution", 40
+        )
     assert Path("1.ply").read_bytes() == Path("3.ply").read_bytes()
 
 
@@ -221,7 +228,9 @@ def test_wrong_requests_of_a_model_are_explained(rbfkit, grades):
     assert "--field 1 to 2" in rbfkit.error(*grades, status=2)
     assert "does not pass through 7" in rbfkit.error(*grades, "--field", 1, "--level", 7)
     assert "rising" in rbfkit.error(*grades, "--field", 1, "--box", "1/0/0/1/0/1", status=2)
-    rbfkit("fit", "holes.txt", "-o", "flat.h5", "--coords", "1,2", "--values", 3, "--kernel", "cubic")
+    rbfkit(
+        "fit", "holes.txt", "-o", "flat.h5", "--coords", "1,2", "--values", 3, "--kernel", "cubic"
+    )
     assert "3 coordinates" in rbfkit.error("mesh", "flat.h5", "-o", "out.ply")
     assert not Path("out.ply").exists()
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from meshes import read_mesh, save, sphere
 from PIL import Image
+
+from meshes import read_mesh, save, sphere
 
 POINTS, NORMALS = sphere(200, 2.0, (1, 2, 3))
 COLORS = np.round(127.5 + 127 * NORMALS)
@@ -114,7 +115,9 @@ def test_las_gives_every_class_with_its_colours(rbfkit):
 @pytest.mark.parametrize("suffix", [".ply", ".obj", ".stl", ".h5"])
 @pytest.mark.parametrize("origin", [0, (484925.4, 6632864.49, 120)])
 def test_each_mesh_format_holds_the_mesh_near_the_origin_or_far(rbfkit, suffix, origin):
-    rbfkit("mesh", save("cloud.xyz", POINTS + origin, NORMALS, COLORS), "-o", "out" + suffix, *QUICK)
+    rbfkit(
+        "mesh", save("cloud.xyz", POINTS + origin, NORMALS, COLORS), "-o", "out" + suffix, *QUICK
+    )
     mesh = read_mesh("out" + suffix)
     mesh.vertices = mesh.vertices - origin
     assert_is_the_ball(mesh)
@@ -137,7 +140,9 @@ def test_info_describes_a_cloud(rbfkit):
     assert (report["format"], report["points"]) == ("PLY", 200)
 
 
-HEADER = "ply\nformat ascii 1.0\nelement vertex 2\n" + "".join(f"property float {a}\n" for a in "xyz")
+HEADER = "ply\nformat ascii 1.0\nelement vertex 2\n" + "".join(
+    f"property float {a}\n" for a in "xyz"
+)
 
 
 @pytest.mark.parametrize(
