@@ -95,10 +95,11 @@ typedef struct {
 
 static void work_on(loop *work, int thread) {
   rbf_context *context = work->context;
-  rbf_context worker = {.isa = context->isa, .threads = 1, .worker = thread};
+  rbf_context worker, reporter; /* not zeroed, as a small loop would notice the messages' size */
+  worker.isa = context->isa, worker.threads = 1, worker.worker = thread;
+  worker.progress = NULL, worker.message[0] = '\0';
   /* Thread 0 is the caller's, the only one that may call back. */
-  rbf_context reporter = {.progress = thread == 0 ? context->progress : NULL,
-                          .user = context->user};
+  reporter.progress = thread == 0 ? context->progress : NULL, reporter.user = context->user;
   double reported = -1;
   for (int64_t index; work->status == RBF_OK && (index = work->next++) < work->count;) {
     const rbf_context *speaker = &reporter;

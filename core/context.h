@@ -12,7 +12,7 @@ struct rbf_context {
   int worker; /* within a parallel loop, this thread's number, below the loop's context's threads */
   rbf_progress_fn progress;
   void *user;
-  char message[2048];
+  char message[960];
 };
 
 #define RBF_TRY(call)                                                                              \

@@ -149,7 +149,7 @@ const rbf_entry *rbf_record_entry(const rbf_record *record, int index) {
 
 const rbf_entry *rbf_record_find(const rbf_record *record, const char *name) {
   for (int i = 0; i < rbf_record_count(record); i++)
-    if (strcmp(record->entries[i].name, name) == 0)
+    if (record->entries[i].name[0] == name[0] && strcmp(record->entries[i].name, name) == 0)
       return &record->entries[i];
   return NULL;
 }

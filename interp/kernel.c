@@ -45,6 +45,14 @@ rbf_kernel rbf_power_kernel(double exponent, double epsilon) {
   return (rbf_kernel){id, epsilon, exponent};
 }
 
+void rbf_rescale_kernel(rbf_kernel *kernel, double epsilon, double *smoothing) {
+  double scaling = rbf_kernel_describe(kernel).scaling;
+  if (scaling == 0)
+    return;
+  *smoothing *= pow(epsilon / kernel->epsilon, scaling);
+  kernel->epsilon = epsilon;
+}
+
 void rbf_kernel_store(const rbf_kernel *kernel, rbf_record *record) {
   rbf_record_put_text(record, "kernel", table[kernel->id].name);
   rbf_record_put_real(record, "epsilon", kernel->epsilon);

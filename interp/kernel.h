@@ -54,6 +54,10 @@ rbf_status rbf_kernel_find(rbf_context *context, const char *name, rbf_kernel_id
 /* The kernel of that exponent: linear, thin-plate, cubic or quintic at 1, 2, 3 and 5. */
 rbf_kernel rbf_power_kernel(double exponent, double epsilon);
 
+/* Gives a kernel without a length of its own another epsilon, and changes the smoothing so that
+ * the fit stays the same. Thin-plate needs a linear polynomial for that. */
+void rbf_rescale_kernel(rbf_kernel *kernel, double epsilon, double *smoothing);
+
 /* As the entries "kernel", "epsilon" and "exponent". */
 void rbf_kernel_store(const rbf_kernel *kernel, rbf_record *record);
 rbf_status rbf_kernel_load(rbf_context *context, const rbf_record *record, rbf_kernel *kernel);

@@ -1,5 +1,6 @@
 /* A model that blends patches: see methods/local.c and methods/cells.h. */
 #include "interp/contents.h"
+#include "interp/limits.h"
 #include "interp/methods/cells.h"
 #include "interp/methods/methods.h"
 #include "interp/methods/patch.h"
@@ -17,7 +18,7 @@ typedef struct {
   int32_t *links; /* [nodes]: the lower child, or a leaf's patch */
   double *reach;  /* [nodes]: the widest margin of any leaf below */
   const int64_t *starts;
-  const double *outer, *inner, *weights, *coefficients;
+  const double *outer, *inner, *weights, *coefficients, *limits;
 } local;
 
 static rbf_status measure_reach(rbf_context *context, local *m, int32_t node, double *box,
@@ -76,6 +77,9 @@ static rbf_status open_local(rbf_context *context, rbf_model *model) {
   }
   RBF_TRY(rbf_get_indices(context, contents, "patch_rows", total, 1, m->basis.count, &m->rows));
   RBF_TRY(rbf_get_reals(context, contents, "patch_weights", total * m->outputs, 1, &m->weights));
+  if (model->limits)
+    RBF_TRY(rbf_get_reals(context, contents, "patch_limits", patches,
+                          m->outputs * RBF_LIMIT_NUMBERS, &m->limits));
   return rbf_get_reals(context, contents, "patch_coefficients", patches,
                        m->outputs * m->basis.polynomial.terms, &m->coefficients);
 }
@@ -160,6 +164,7 @@ static void add_block(const blend *b, int64_t count) {
 
 static rbf_status add_cell(rbf_context *worker, const blend *b, int64_t patch, int64_t first,
                            int64_t end) {
+  const local *m = b->model;
   for (int64_t axis = 0; axis < b->dims; axis++) {
     double margin = RBF_CELL_MARGIN * (b->box[b->dims + axis] - b->box[axis]);
     double ramps[] = {b->box[axis] - margin, 0.5 / margin, b->box[b->dims + axis] + margin,
@@ -175,6 +180,9 @@ static rbf_status add_cell(rbf_context *worker, const blend *b, int64_t patch, i
       RBF_WITH_CONSTANT_DIMS(dims, b->dims, count = gather_block(dims, false, b, first, stop));
     RBF_TRY(rbf_expansion_evaluate(worker, &expansion, count, b->points, b->patch_values,
                                    b->patch_gradients));
+    if (m->limits)
+      rbf_apply_limits(m->limits + patch * m->outputs * RBF_LIMIT_NUMBERS, m->outputs, b->dims,
+                       count, b->patch_values, b->patch_gradients);
     add_block(b, count);
   }
   return RBF_OK;

@@ -1,6 +1,7 @@
 #include "interp/model.h"
 
 #include "interp/contents.h"
+#include "interp/limits.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -49,6 +50,9 @@ static rbf_status open_model(rbf_context *context, rbf_model *model) {
   RBF_TRY(check_optional(context, contents, "coord_names", RBF_TEXT, dims, 1));
   RBF_TRY(check_optional(context, contents, "value_names", RBF_TEXT, model->outputs, 1));
   RBF_TRY(check_optional(context, contents, "bounds", RBF_REAL, 2, dims));
+  if (rbf_record_find(contents, "limits"))
+    RBF_TRY(rbf_get_reals(context, contents, "limits", model->outputs, RBF_LIMIT_NUMBERS,
+                          &model->limits));
   return model->kind->open(context, model);
 }
 
@@ -102,8 +106,7 @@ typedef struct {
   bool *unusable;
 } mapping;
 
-/* A query that is not finite is marked, and stands at the origin until its result is blanked. */
-static rbf_status map_queries(rbf_context *worker, void *shared, int64_t task) {
+static rbf_status map_part(rbf_context *worker, void *shared, int64_t task) {
   (void)worker;
   const mapping *job = shared;
   int dims = rbf_frame_inner_dims(job->frame);
@@ -121,6 +124,12 @@ static rbf_status map_queries(rbf_context *worker, void *shared, int64_t task) {
   return RBF_OK;
 }
 
+rbf_status rbf_map_queries(rbf_context *context, const rbf_frame *frame, int64_t count,
+                           const double *queries, double *inner, bool *unusable) {
+  return rbf_parallel_for(context, NULL, rbf_ceil_div(count, MAPPED_PER_TASK), map_part,
+                          &(mapping){frame, count, queries, inner, unusable});
+}
+
 static void blank(double *numbers, int64_t count) {
   for (int64_t i = 0; i < count; i++)
     numbers[i] = NAN;
@@ -131,19 +140,21 @@ static rbf_status evaluate_batch(rbf_context *context, const rbf_model *model, i
   const rbf_frame *frame = &model->frame;
   int64_t dims = frame->dims, inner_dims = rbf_frame_inner_dims(frame), outputs = model->outputs;
   RBF_SCOPED_POOL(pool);
-  mapping job = {frame, count, queries, RBF_TAKE(&pool, count * inner_dims, double),
-                 RBF_TAKE(&pool, count, bool)};
+  double *inner = RBF_TAKE(&pool, count * inner_dims, double);
+  bool *unusable = RBF_TAKE(&pool, count, bool);
   double *slopes = gradients ? RBF_TAKE(&pool, count * outputs * inner_dims, double) : NULL;
   RBF_TRY(rbf_pool_check(context, &pool));
-  RBF_TRY(rbf_parallel_for(context, NULL, rbf_ceil_div(count, MAPPED_PER_TASK), map_queries, &job));
-  RBF_TRY(model->kind->evaluate(context, model->state, count, job.inner, values, slopes));
+  RBF_TRY(rbf_map_queries(context, frame, count, queries, inner, unusable));
+  RBF_TRY(model->kind->evaluate(context, model->state, count, inner, values, slopes));
+  if (model->limits)
+    rbf_apply_limits(model->limits, outputs, inner_dims, count, values, slopes);
   for (int64_t i = 0; i < count; i++) {
     for (int64_t at = i * outputs; gradients && at < (i + 1) * outputs; at++)
       rbf_frame_pull_gradient(frame, queries + i * dims, slopes + at * inner_dims,
                               gradients + at * dims);
-    if (job.unusable[i])
+    if (unusable[i])
       blank(values + i * outputs, outputs);
-    if (job.unusable[i] && gradients)
+    if (unusable[i] && gradients)
       blank(gradients + i * outputs * dims, outputs * dims);
   }
   return RBF_OK;

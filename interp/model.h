@@ -23,8 +23,14 @@ struct rbf_model {
   const rbf_model_kind *kind;
   rbf_frame frame;
   int outputs;
+  const double *limits; /* of interp/limits.h, or NULL */
   void *state;
   rbf_pool pool;
 };
+
+/* queries [count][dims] -> inner [count][inner dims]. A query that is not finite is marked as
+ * unusable, and stands at the origin so that the caller can blank its result afterwards. */
+rbf_status rbf_map_queries(rbf_context *context, const rbf_frame *frame, int64_t count,
+                           const double *queries, double *inner, bool *unusable);
 
 #endif

@@ -70,12 +70,12 @@ static rbf_status read_scales(rbf_context *context, rbf_pool *pool, const rbf_se
 
 rbf_status rbf_recipe_from_options(rbf_context *context, rbf_pool *pool, const rbf_points *points,
                                    const rbf_options *options, rbf_recipe *recipe) {
-  if (!points)
-    return RBF_FAIL(context, RBF_BAD_ARGUMENT, "a fit needs points");
+
   *recipe = (rbf_recipe){.degree = options->degree.text ? (int)options->degree.number
                                                         : RBF_KERNELS_DEGREE,
                          .smoothing = options->smoothing.number,
-                         .stretch = {.ratio = 1}};
+                         .stretch = {.ratio = 1},
+                         .overshoot = options->overshoot.number};
   RBF_TRY(read_kernel(context, options, recipe));
   if (!options->smoothing.text && points->smoothing)
     recipe->smoothing = 1;
@@ -83,13 +83,16 @@ rbf_status rbf_recipe_from_options(rbf_context *context, rbf_pool *pool, const r
     recipe->smoothing = 0;
   if (rbf_kernel_describe(&recipe->kernel).matrix == RBF_LOW_RANK)
     recipe->smoothing = 0;
+  if (options->overshoot.text ? says(&options->overshoot, "none") : !recipe->kernel_is_open)
+    recipe->overshoot = INFINITY;
   RBF_TRY(read_anisotropy(context, &options->anisotropy, points->dims, recipe));
   return read_scales(context, pool, &options->scales, points, recipe);
 }
 
 bool rbf_recipe_is_open(const rbf_recipe *r) {
   return r->kernel_is_open || r->anisotropy_is_open || r->scales_are_open || isnan(r->smoothing) ||
-         isnan(r->kernel.epsilon) || (r->kernel.id == RBF_POWER && isnan(r->kernel.exponent));
+         isnan(r->overshoot) || isnan(r->kernel.epsilon) ||
+         (r->kernel.id == RBF_POWER && isnan(r->kernel.exponent));
 }
 
 int rbf_recipe_degree(const rbf_recipe *recipe) {
@@ -97,12 +100,16 @@ int rbf_recipe_degree(const rbf_recipe *recipe) {
                                               : recipe->degree;
 }
 
+int rbf_recipe_local_degree(const rbf_recipe *recipe) {
+  return RBF_MAX(rbf_recipe_degree(recipe), rbf_kernel_describe(&recipe->kernel).least_degree);
+}
+
 static void print_number(FILE *stream, const char *before, double number) {
   char text[RBF_NUMBER_LENGTH];
   fprintf(stream, "%s%s", before, rbf_format_number(number, text));
 }
 
-char *rbf_recipe_options(const rbf_recipe *r, int dims) {
+static char *spell_options(const rbf_recipe *r, int dims, const char *method) {
   char *text = NULL;
   size_t length;
   FILE *stream = open_memstream(&text, &length);
@@ -123,12 +130,16 @@ char *rbf_recipe_options(const rbf_recipe *r, int dims) {
   }
   for (int axis = 0; r->stretch.scales && axis < dims; axis++)
     print_number(stream, axis ? "," : " --scales ", r->stretch.scales[axis]);
+  if (isfinite(r->overshoot))
+    print_number(stream, " --overshoot ", r->overshoot);
+  if (method)
+    fprintf(stream, " --method %s", method);
   fclose(stream);
   return text;
 }
 
 rbf_status rbf_recipe_report(rbf_context *context, const rbf_recipe *r, int dims,
-                             rbf_record *report) {
+                             const char *method, rbf_record *report) {
   rbf_kernel_store(&r->kernel, report);
   rbf_record_put_integer(report, "degree", rbf_recipe_degree(r));
   rbf_record_put_real(report, "smoothing", r->smoothing);
@@ -137,7 +148,9 @@ rbf_status rbf_recipe_report(rbf_context *context, const rbf_recipe *r, int dims
     rbf_record_put(report, &(rbf_entry){"anisotropy", RBF_REAL, 1, 2, 1, anisotropy});
   if (r->stretch.scales)
     rbf_record_put(report, &(rbf_entry){"scales", RBF_REAL, 1, dims, 1, (void *)r->stretch.scales});
-  char *options = rbf_recipe_options(r, dims);
+  if (isfinite(r->overshoot))
+    rbf_record_put_real(report, "overshoot", r->overshoot);
+  char *options = spell_options(r, dims, method);
   if (!options)
     return RBF_OUT_OF_MEMORY(context);
   rbf_record_put_text(report, "options", options);

@@ -14,6 +14,7 @@ typedef struct {
   int degree; /* or RBF_KERNELS_DEGREE, for the kernel's default */
   double smoothing;
   rbf_stretch stretch;
+  double overshoot; /* as a share of the values' range; infinite for no limit */
   bool kernel_is_open, anisotropy_is_open, scales_are_open;
 } rbf_recipe;
 
@@ -22,12 +23,12 @@ rbf_status rbf_recipe_from_options(rbf_context *context, rbf_pool *pool, const r
 
 bool rbf_recipe_is_open(const rbf_recipe *recipe);
 int rbf_recipe_degree(const rbf_recipe *recipe);
+/* The same, but at least what makes the kernel definite, as predictions at sites need. */
+int rbf_recipe_local_degree(const rbf_recipe *recipe);
 
-/* The command-line options that give this recipe, as a text to free; NULL if memory ran out. */
-char *rbf_recipe_options(const rbf_recipe *recipe, int dims);
-
-/* Each setting as an entry of its option's name, and all of them as "options". */
+/* Each setting as an entry of its option's name, and as "options" the command line that gives
+ * them all. `method` is NULL unless that too is needed to get the same function. */
 rbf_status rbf_recipe_report(rbf_context *context, const rbf_recipe *recipe, int dims,
-                             rbf_record *report);
+                             const char *method, rbf_record *report);
 
 #endif

@@ -15,7 +15,7 @@ static bool present(double number) {
   return fabs(number) < largest_number;
 }
 
-static rbf_status check_shape(rbf_context *context, const rbf_points *p) {
+rbf_status rbf_points_check(rbf_context *context, const rbf_points *p) {
   if (!p || p->count < 0 || p->dims < 1 + p->geographic || p->outputs < 1 ||
       (p->count > 0 && (!p->coords || !p->values)))
     return RBF_FAIL(context, RBF_BAD_ARGUMENT, "a fit needs points with coordinates and values");
@@ -25,6 +25,25 @@ static rbf_status check_shape(rbf_context *context, const rbf_points *p) {
                     p->count, p->dims, RBF_MAX_POINTS, RBF_MAX_DIMS);
   return rbf_require_memory(context, (double)p->count * (20.0 * p->dims + 8.0 * p->outputs + 24),
                             "sorting these points");
+}
+
+rbf_status rbf_points_column(rbf_context *context, rbf_pool *pool, const rbf_points *points,
+                             int64_t output, rbf_points *column) {
+  *column = *points;
+  column->outputs = 1;
+  column->value_names = points->value_names ? points->value_names + output : NULL;
+  column->values = RBF_TAKE(pool, points->count, double);
+  RBF_TRY(rbf_pool_check(context, pool));
+  for (int64_t i = 0; i < points->count; i++)
+    column->values[i] = points->values[i * points->outputs + output];
+  return RBF_OK;
+}
+
+int64_t rbf_count_lacking(int64_t count, const double *values) {
+  int64_t lacking = 0;
+  for (int64_t i = 0; i < count; i++)
+    lacking += isnan(values[i]) != 0;
+  return lacking;
 }
 
 static double variance_of(const rbf_points *p, int64_t row) {
@@ -246,9 +265,7 @@ static rbf_status merge_repeats(rbf_context *context, rbf_pool *pool, rbf_sample
 
 static rbf_status check_columns(rbf_context *context, const rbf_points *p, rbf_samples *s) {
   for (int64_t output = 0; output < s->outputs; output++) {
-    int64_t lacking = 0;
-    for (int64_t i = 0; i < s->tree.count; i++)
-      lacking += isnan(s->values[output * s->tree.count + i]) != 0;
+    int64_t lacking = rbf_count_lacking(s->tree.count, s->values + output * s->tree.count);
     if (lacking == s->tree.count)
       return RBF_FAIL(context, RBF_BAD_DATA,
                       "value column %s%s(number %" PRId64 ") is empty; leave it out with --values",
@@ -260,8 +277,10 @@ static rbf_status check_columns(rbf_context *context, const rbf_points *p, rbf_s
 }
 
 rbf_status rbf_samples_prepare(rbf_context *context, rbf_pool *pool, const rbf_points *points,
-                               const rbf_stretch *stretch, bool strict, rbf_samples *samples) {
-  RBF_TRY(check_shape(context, points));
+                               const rbf_stretch *stretch, rbf_cleaning cleaning,
+                               rbf_samples *samples) {
+  bool strict = cleaning == RBF_AS_GIVEN;
+  RBF_TRY(rbf_points_check(context, points));
   *samples = (rbf_samples){.frame = {.dims = points->dims, .geographic = points->geographic},
                            .outputs = points->outputs};
   RBF_TRY(sort_usable(context, pool, points, stretch, strict, samples));
@@ -269,7 +288,8 @@ rbf_status rbf_samples_prepare(rbf_context *context, rbf_pool *pool, const rbf_p
   samples->spacing = rbf_usual_spacing(&samples->tree);
   if (strict)
     return RBF_OK;
-  RBF_TRY(merge_repeats(context, pool, samples));
+  if (cleaning == RBF_MERGE_REPEATS)
+    RBF_TRY(merge_repeats(context, pool, samples));
   return check_columns(context, points, samples);
 }
 

@@ -26,10 +26,24 @@ typedef struct {
   bool incomplete;         /* some value is NaN */
 } rbf_samples;
 
-/* With `strict`, a missing coordinate is an error, values stay as they are and nothing is merged.
- */
+typedef enum {
+  RBF_MERGE_REPEATS,
+  RBF_AS_GIVEN, /* a missing coordinate is an error, and values stay as they are */
+  RBF_KEEP_REPEATS
+} rbf_cleaning;
+
+/* Refuses points of no shape, or past the limits. */
+rbf_status rbf_points_check(rbf_context *context, const rbf_points *points);
+
+/* The same points with a copy of one value column, in the pool. */
+rbf_status rbf_points_column(rbf_context *context, rbf_pool *pool, const rbf_points *points,
+                             int64_t output, rbf_points *column);
+
 rbf_status rbf_samples_prepare(rbf_context *context, rbf_pool *pool, const rbf_points *points,
-                               const rbf_stretch *stretch, bool strict, rbf_samples *samples);
+                               const rbf_stretch *stretch, rbf_cleaning cleaning,
+                               rbf_samples *samples);
+
+int64_t rbf_count_lacking(int64_t count, const double *values);
 
 /* The diagonal of the samples' bounding box; 1 if that is 0. */
 double rbf_samples_diameter(const rbf_samples *samples);

@@ -1,6 +1,7 @@
 #include "interp/solve.h"
 
 #include "interp/contents.h"
+#include "interp/limits.h"
 #include "interp/methods/methods.h"
 #include "interp/space/repeats.h"
 #include "interp/sum/skeleton.h"
@@ -16,31 +17,39 @@ static const char *const method_names[] = {"auto",  "dense",         "fast",
                                            "local", "least_squares", "neighbors"};
 
 /* In kernel evaluations, of which a core does some two billion a second. */
-static const double quick_cost = 1e8, bearable_cost = 1.2e11;
+static const double quick_cost = 3e7, bearable_cost = 1.2e11;
+
+/* In ranges of the values. Sound exact fits to real data stay within about two; a fit that was
+ * chosen can be chosen again, and is held to less. */
+static const double largest_swing = 10, chosen_swing = 1;
 
 /* Below this height, in metres, the globe's curve across a survey is lost in rounding. */
 static const double globe_resolution = 0.01;
 
-rbf_status rbf_pose(rbf_context *context, rbf_pool *pool, const rbf_samples *samples,
-                    const rbf_recipe *recipe, bool strict, rbf_equations *equations) {
+rbf_status rbf_samples_polynomial(rbf_context *context, rbf_pool *pool, const rbf_samples *samples,
+                                  int degree, bool strict, rbf_polynomial *polynomial) {
   const rbf_tree *tree = &samples->tree;
-  rbf_kernel_traits traits = rbf_kernel_describe(&recipe->kernel);
-  int degree = rbf_recipe_degree(recipe), variables = tree->dims;
-  double diameter = rbf_samples_diameter(samples), smoothing = recipe->smoothing;
-  *equations =
-      (rbf_equations){.kernel = recipe->kernel, .count = tree->count, .coords = tree->coords};
-  if (traits.scaling != 0 && (recipe->kernel.id != RBF_THIN_PLATE || degree >= 1)) {
-    equations->kernel.epsilon = (traits.matrix == RBF_LOW_RANK ? 2 : 1) / diameter;
-    smoothing *= pow(equations->kernel.epsilon / recipe->kernel.epsilon, traits.scaling);
-  }
   const double *axes = NULL;
+  int variables = tree->dims;
   if (degree > 0 && !strict)
     RBF_TRY(rbf_spanned_axes(context, pool, tree->dims, tree->count, tree->coords,
                              samples->frame.geographic && tree->dims == 3 ? globe_resolution : 0,
                              &variables, &axes));
-  RBF_TRY(rbf_polynomial_create(context, pool, tree->dims, variables, axes, degree,
-                                &equations->polynomial));
-  equations->polynomial.scale = 2 / diameter;
+  RBF_TRY(rbf_polynomial_create(context, pool, tree->dims, variables, axes, degree, polynomial));
+  polynomial->scale = 2 / rbf_samples_diameter(samples);
+  return RBF_OK;
+}
+
+rbf_status rbf_pose(rbf_context *context, rbf_pool *pool, const rbf_samples *samples,
+                    const rbf_recipe *recipe, bool strict, rbf_equations *equations) {
+  const rbf_tree *tree = &samples->tree;
+  int degree = rbf_recipe_degree(recipe);
+  double smoothing = recipe->smoothing;
+  *equations =
+      (rbf_equations){.kernel = recipe->kernel, .count = tree->count, .coords = tree->coords};
+  if (recipe->kernel.id != RBF_THIN_PLATE || degree >= 1)
+    rbf_rescale_kernel(&equations->kernel, 1 / rbf_samples_diameter(samples), &smoothing);
+  RBF_TRY(rbf_samples_polynomial(context, pool, samples, degree, strict, &equations->polynomial));
   if (smoothing == 0)
     return RBF_OK;
   double *each = RBF_TAKE(pool, tree->count, double);
@@ -65,7 +74,8 @@ static rbf_status solve_points(rbf_context *context, const rbf_points *points,
                                rbf_model **model) {
   RBF_SCOPED_POOL(pool);
   rbf_samples samples;
-  RBF_TRY(rbf_samples_prepare(context, &pool, points, &(rbf_stretch){.ratio = 1}, false, &samples));
+  RBF_TRY(rbf_samples_prepare(context, &pool, points, &(rbf_stretch){.ratio = 1}, RBF_MERGE_REPEATS,
+                              &samples));
   return rbf_solve(context, points, &samples, recipe, options, model);
 }
 
@@ -105,9 +115,7 @@ static rbf_status complete_columns(rbf_context *context, const fitting *f, metho
   int64_t count = f->problem.equations.count;
   for (int64_t output = 0; f->samples->incomplete && output < f->problem.outputs; output++) {
     double *values = f->problem.values + output * count;
-    int64_t lacking = 0;
-    for (int64_t i = 0; i < count; i++)
-      lacking += isnan(values[i]) != 0;
+    int64_t lacking = rbf_count_lacking(count, values);
     bool dense_completes =
         how == DENSE && 2 * lacking <= count && count > 8L * f->problem.equations.polynomial.terms;
     if (lacking > 0 && !dense_completes)
@@ -188,6 +196,8 @@ static rbf_status fill_records(rbf_context *context, const fitting *f, method ho
   RBF_TRY(rbf_pool_check(context, &pool));
   RBF_TRY(complete_columns(context, f, how));
   RBF_TRY(run_method(context, f, how, contents, &outcome));
+  if (problem->limits)
+    rbf_put_reals(contents, "limits", problem->outputs, RBF_LIMIT_NUMBERS, problem->limits);
   rbf_frame_store(&f->samples->frame, contents);
   rbf_put_description(contents, f->points);
   rbf_put_reals(contents, "bounds", 2, f->samples->frame.dims, f->samples->bounds);
@@ -196,7 +206,8 @@ static rbf_status fill_records(rbf_context *context, const fitting *f, method ho
   rbf_record_put_integer(report, "points", e->count);
   rbf_record_put_integer(report, "merged", f->samples->merged);
   rbf_record_put_integer(report, "missing", f->samples->missing);
-  RBF_TRY(rbf_recipe_report(context, f->recipe, f->samples->frame.dims, report));
+  RBF_TRY(rbf_recipe_report(context, f->recipe, f->samples->frame.dims,
+                            how == LOCAL ? "local" : NULL, report));
   return judge(context, f, how, &outcome, report);
 }
 
@@ -307,6 +318,8 @@ rbf_status rbf_solve(rbf_context *context, const rbf_points *points, rbf_samples
   bool strict = options->strict.number;
   int64_t count = samples->tree.count, outputs = samples->outputs;
   double *allowed = RBF_TAKE(&pool, outputs, double);
+  double *limits =
+      isfinite(recipe->overshoot) ? RBF_TAKE(&pool, outputs * RBF_LIMIT_NUMBERS, double) : NULL;
   fitting f = {points,
                samples,
                recipe,
@@ -317,12 +330,17 @@ rbf_status rbf_solve(rbf_context *context, const rbf_points *points, rbf_samples
                 allowed,
                 options->tolerance.number,
                 strict && !options->tolerance.text ? 1e-4 : 1,
-                samples->spacing},
+                samples->spacing,
+                limits},
                RBF_TAKE(&pool, outputs, double)};
   RBF_TRY(rbf_pool_check(context, &pool));
   for (int64_t output = 0; output < outputs; output++) {
     rbf_range range = rbf_value_range(count, samples->values + output * count);
     f.scales[output] = range.scale;
+    if (limits)
+      memcpy(limits + output * RBF_LIMIT_NUMBERS,
+             (double[]){range.low, range.high, recipe->overshoot * range.scale},
+             RBF_LIMIT_NUMBERS * sizeof *limits);
     /* No solve can do better than the values' own last digits. */
     allowed[output] = fmax(options->tolerance.number * range.scale,
                            16 * DBL_EPSILON * fmax(fabs(range.low), fabs(range.high)));
@@ -331,7 +349,10 @@ rbf_status rbf_solve(rbf_context *context, const rbf_points *points, rbf_samples
   if (strict && !options->neighbors.text)
     RBF_TRY(refuse_degenerate(context, &f.problem));
   RBF_TRY(solve_problem(context, &f, model));
-  rbf_status status = strict ? RBF_OK : rbf_check_swing(context, samples, *model);
+  rbf_status status = strict
+                          ? RBF_OK
+                          : rbf_check_swing(context, samples, *model,
+                                            recipe->kernel_is_open ? chosen_swing : largest_swing);
   if (status != RBF_OK) {
     rbf_model_free(*model);
     *model = NULL;

@@ -3,9 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* In ranges of the values. Sound fits to real data stay within about two. */
-static const double largest_swing = 10;
-
 enum { STEEP_PAIRS = 8, PROBES_PER_PAIR = 24, LOOK_BACK = 4, MOST_PROBES = 384 };
 
 typedef struct {
@@ -46,7 +43,8 @@ static void place_probes(const rbf_samples *s, const pair *steepest, int64_t cou
   }
 }
 
-rbf_status rbf_check_swing(rbf_context *context, const rbf_samples *s, const rbf_model *model) {
+rbf_status rbf_check_swing(rbf_context *context, const rbf_samples *s, const rbf_model *model,
+                           double largest_swing) {
   int64_t count = RBF_MIN(s->tree.count / 4 + 8, MOST_PROBES);
   pair steepest[STEEP_PAIRS] = {{0}};
   RBF_WITH_CONSTANT_DIMS(dims, s->tree.dims, find_steepest(dims, s, steepest));

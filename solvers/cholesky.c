@@ -2,11 +2,12 @@
 
 /* In panels. A band of columns is finished at a time, a group of its rows by each task; the sizes
  * keep a task's three operands in the second-level cache. */
-enum { BAND = 12, GROUP = 6, DEPTH = 16, BLOCK = RBF_PANEL * RBF_PANEL };
+enum { BAND = 12, GROUP = 12, DEPTH = 8, BLOCK = RBF_PANEL * RBF_PANEL };
 
 typedef struct {
   double *matrix;
   int64_t panels, first, end; /* the band is block columns first to end - 1 */
+  int64_t group;
 } band;
 
 /* Turns block `column` of a strip of rows into that of the factor, given its blocks from `from`. */
@@ -22,11 +23,17 @@ static void finish_block(const rbf_context *context, const double *factor, int64
 
 static rbf_status subtract_earlier_bands(rbf_context *worker, void *shared, int64_t group) {
   const band *b = shared;
-  int64_t top = b->first + group * GROUP, bottom = RBF_MIN(top + GROUP, b->panels);
+  int64_t top = b->first + group * b->group, bottom = RBF_MIN(top + b->group, b->panels);
   for (int64_t from = 0; from < b->first; from += DEPTH)
     for (int64_t row = top; row < bottom; row++)
       for (int64_t column = b->first; column < RBF_MIN(b->end, row + 1); column++) {
         double *strip = b->matrix + rbf_triangle_offset(row);
+        /* A share of the next row's operand is fetched beside each product of this one. */
+        const double *next =
+            b->matrix + (row + 1 < bottom ? rbf_triangle_offset(row + 1) + from * BLOCK
+                                          : rbf_triangle_offset(top) + (from + DEPTH) * BLOCK);
+        for (int64_t at = 0; column - b->first < DEPTH && at < BLOCK; at += 8)
+          __builtin_prefetch(next + (column - b->first) * BLOCK + at, 0, 2);
         RBF_DISPATCH(worker, rbf_panel_subtract, RBF_MIN(DEPTH, b->first - from) * RBF_PANEL,
                      strip + from * BLOCK, b->matrix + rbf_triangle_offset(column) + from * BLOCK,
                      strip + column * BLOCK);
@@ -54,7 +61,7 @@ static bool finish_diagonal(const rbf_context *context, const band *b) {
 }
 
 rbf_status rbf_cholesky_factor(rbf_context *context, int64_t order, double *matrix) {
-  band b = {matrix, rbf_panels(order), 0, 0};
+  band b = {matrix, rbf_panels(order), 0, 0, 0};
   for (int64_t spare = order; spare < b.panels * RBF_PANEL; spare++)
     matrix[rbf_triangle_at(spare, spare)] = 1;
   for (; b.first < b.panels; b.first = b.end) {
@@ -62,7 +69,8 @@ rbf_status rbf_cholesky_factor(rbf_context *context, int64_t order, double *matr
     if (b.first > 0) {
       double share = (double)b.first / (double)b.panels;
       RBF_TRY(rbf_progress(context, "factoring", share * share * (3 - 2 * share)));
-      RBF_TRY(rbf_parallel_for(context, NULL, rbf_ceil_div(b.panels - b.first, GROUP),
+      b.group = RBF_MIN(GROUP, rbf_ceil_div(b.panels - b.first, 4L * context->threads));
+      RBF_TRY(rbf_parallel_for(context, NULL, rbf_ceil_div(b.panels - b.first, b.group),
                                subtract_earlier_bands, &b));
     }
     if (!finish_diagonal(context, &b))

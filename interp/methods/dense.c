@@ -1,5 +1,6 @@
 /* The whole matrix, factored once for all value columns. */
 #include "interp/methods/methods.h"
+#include "interp/samples.h"
 #include "solvers/cholesky.h"
 
 #include <math.h>
@@ -56,9 +57,8 @@ static rbf_status complete_column(rbf_context *worker, void *shared, int64_t out
 
 static rbf_status complete_values(rbf_context *context, const rbf_problem *problem,
                                   const rbf_system *system) {
-  int64_t count = problem->equations.count, total = problem->outputs * count, lacking = 0;
-  for (int64_t i = 0; i < total; i++)
-    lacking += isnan(problem->values[i]) != 0;
+  int64_t count = problem->equations.count, total = problem->outputs * count;
+  int64_t lacking = rbf_count_lacking(total, problem->values);
   if (lacking == 0)
     return RBF_OK;
   RBF_SCOPED_POOL(pool);

@@ -3,6 +3,7 @@
  * farther out, which carry the trend across gaps and from track to track. One more patch, on the
  * coarsest points of all, serves outside the cells. */
 #include "interp/contents.h"
+#include "interp/limits.h"
 #include "interp/methods/cells.h"
 #include "interp/methods/methods.h"
 #include "interp/methods/patch.h"
@@ -15,7 +16,10 @@
 /* How far afield a patch looks, as for rbf_surveyor_create. Contour lines need this much. */
 static const double reach = 0.85;
 
-enum { COARSE_POINTS = 400, PATCHES_PER_TASK = 8 };
+/* As a share of the data's radius: cells this wide have as many points as the coarse fit. */
+static const double widest_cell = 0.5;
+
+enum { COARSE_POINTS = 640, PATCHES_PER_TASK = 8 };
 
 typedef struct {
   const rbf_problem *problem;
@@ -25,6 +29,7 @@ typedef struct {
   int64_t *starts; /* [patches + 1] */
   int32_t *rows;
   double *weights, *coefficients;
+  double *limits;       /* [patches][outputs][RBF_LIMIT_NUMBERS] or NULL */
   double *residuals;    /* [threads][outputs] */
   rbf_outcome *misfits; /* [tasks] */
 } patchwork;
@@ -38,12 +43,19 @@ static int support_limit(const rbf_polynomial *polynomial) {
          2 * RBF_MAX(polynomial->terms - 4, 0);
 }
 
-/* An emptier cell leans more on its surroundings, and gets more of them. */
+/* An emptier cell leans more on its surroundings, and gets more of them. So does a wide one: across
+ * a wide gap, neighbouring patches agree only if both see all its shores. */
 static int64_t patch_size(const patchwork *p, int64_t patch) {
   const rbf_equations *e = &p->problem->equations;
-  int64_t most = support_limit(&e->polynomial), size = RBF_MAX(COARSE_POINTS, most);
-  if (patch < p->cells.leaf_count)
+  int64_t dims = e->polynomial.dims, most = support_limit(&e->polynomial), size = COARSE_POINTS;
+  if (patch < p->cells.leaf_count) {
+    const double *box = p->cells.boxes + 2 * patch * dims;
+    double width = sqrt(rbf_square_distance((int)dims, box, box + dims)) * e->polynomial.scale;
     size = p->cells.counts[patch] + 2 * most / 5 + (most - p->cells.counts[patch]) / 2;
+    if (2 * p->cells.counts[patch] < most)
+      size = RBF_MAX(size, (int64_t)(COARSE_POINTS * fmin(sqrt(width / widest_cell), 1)));
+  }
+  size = RBF_MAX(size, 4L * e->polynomial.terms);
   return RBF_MIN(rbf_round_up(size, RBF_PANEL) + p->anchors.count, e->count);
 }
 
@@ -94,8 +106,30 @@ static void choose_rows(const patchwork *p, int64_t patch, const double *box, in
   /* Seen from very far away, points rank by their scale alone. */
   if (patch == p->cells.leaf_count)
     focus[0] = focus[dims] = 1e6 / p->problem->equations.polynomial.scale;
-  rbf_survey survey = {focus, (int)(p->starts[patch + 1] - p->starts[patch]), INT64_MAX, 0};
+  rbf_survey survey = {focus, (int)(p->starts[patch + 1] - p->starts[patch]),
+                       .coarse_from = INT64_MAX};
   rbf_surroundings(&p->surveyor, &survey, rows);
+}
+
+/* A patch keeps to the range of the points that lie within a cell's width beyond its nearest. */
+static void find_limits(const patchwork *p, const double *box, const rbf_equations *e,
+                        const double *values, double *limits) {
+  int dims = e->polynomial.dims;
+  double gaps[e->count], nearest = INFINITY;
+  for (int64_t i = 0; i < e->count; i++) {
+    gaps[i] = rbf_square_gap(dims, box, e->coords + i * dims, e->coords + i * dims);
+    nearest = RBF_MIN(nearest, gaps[i]);
+  }
+  double within = sqrt(nearest) + 0.7 * sqrt(rbf_square_distance(dims, box, box + dims));
+  for (int64_t output = 0; output < p->problem->outputs; output++, limits += RBF_LIMIT_NUMBERS) {
+    double low = INFINITY, high = -INFINITY;
+    for (int64_t i = 0; i < e->count; i++) {
+      double value = gaps[i] <= within * within ? values[output * e->count + i] : NAN;
+      low = RBF_MIN(value, low), high = RBF_MAX(value, high);
+    }
+    limits[RBF_LOW] = low, limits[RBF_HIGH] = high;
+    limits[RBF_MARGIN] = p->problem->limits[output * RBF_LIMIT_NUMBERS + RBF_MARGIN];
+  }
 }
 
 static rbf_status fit_patch(rbf_context *worker, const patchwork *p, int64_t patch,
@@ -114,6 +148,8 @@ static rbf_status fit_patch(rbf_context *worker, const patchwork *p, int64_t pat
   for (int64_t output = 0; output < outputs; output++)
     for (int64_t i = 0; i < count; i++)
       values[output * count + i] = problem->values[output * whole->count + rows[i]];
+  if (p->limits)
+    find_limits(p, box, &system.equations, values, p->limits + patch * outputs * RBF_LIMIT_NUMBERS);
   double *weights = p->weights + outputs * p->starts[patch];
   double *coefficients = p->coefficients + patch * outputs * whole->polynomial.terms;
   RBF_TRY(rbf_system_solve(worker, &system, outputs, values, weights, coefficients));
@@ -159,6 +195,9 @@ static rbf_status lay_out(rbf_context *context, patchwork *p, rbf_record *conten
   p->weights = rbf_record_reserve(contents, "patch_weights", RBF_REAL, 1, total * outputs, 1);
   p->coefficients = rbf_record_reserve(contents, "patch_coefficients", RBF_REAL, 2, patches,
                                        outputs * e->polynomial.terms);
+  if (problem->limits)
+    p->limits = rbf_record_reserve(contents, "patch_limits", RBF_REAL, 2, patches,
+                                   outputs * RBF_LIMIT_NUMBERS);
   rbf_record_put_text(contents, "kind", "local");
   rbf_record_put(
       contents, &(rbf_entry){"cell_splits", RBF_INDEX, 1, p->cells.node_count, 1, p->cells.splits});

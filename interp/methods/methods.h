@@ -13,8 +13,9 @@ typedef struct {
   double *values;        /* [outputs][count] */
   const double *allowed; /* [outputs]: the largest residual that the tolerance allows */
   double tolerance;
-  double aim;     /* the share of that residual which an iteration tries for */
-  double spacing; /* the points' usual one */
+  double aim;           /* the share of that residual which an iteration tries for */
+  double spacing;       /* the points' usual one */
+  const double *limits; /* of interp/limits.h, or NULL */
 } rbf_problem;
 
 /* Starts at zero. Whether the residuals are small enough is for the caller to judge. */

@@ -100,8 +100,8 @@ static rbf_status build_group(rbf_context *worker, void *shared, int64_t index) 
   int size = (int)rbf_round_up(cell->count + s->surroundings, RBF_PANEL) + s->anchors->count;
   int32_t *rows = RBF_TAKE(&pool, size, int32_t);
   RBF_TRY(rbf_pool_check(worker, &pool));
-  int earlier = rbf_surroundings(&s->surveyor,
-                                 &(rbf_survey){box, size - own, cell->first, s->threshold}, rows);
+  int earlier = rbf_surroundings(
+      &s->surveyor, &(rbf_survey){box, size - own, cell->first, s->threshold, .beyond = 0}, rows);
   for (int i = 0; i < earlier; i++)
     rows[i] = row_of(s, rows[i]);
   int count = earlier;

@@ -168,8 +168,10 @@ RBF_INLINE int survey_keys(int dims, const rbf_surveyor *s, const rbf_survey *su
     }
     for (int32_t i = node->first; i < node->first + node->count; i++) {
       const double *point = tree->coords + (int64_t)i * dims;
-      keys[found] = candidate(rbf_square_gap(dims, survey->box, point, point) * s->costs[i], i);
-      found += (keys[found] < limit) &
+      double gap = rbf_square_gap(dims, survey->box, point, point);
+      keys[found] = candidate(gap * s->costs[i], i);
+      found += (keys[found] < limit) & (gap >= survey->beyond) &
+               (!survey->values || survey->values[i] != survey->level) &
                ((i < survey->coarse_from) | (s->scales[i] >= survey->coarse_scale));
     }
     if (found >= survey->wanted + survey->wanted / 2) {

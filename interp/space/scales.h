@@ -30,6 +30,10 @@ typedef struct {
   /* Points from this position on count only if their scale is at least that. */
   int64_t coarse_from;
   float coarse_scale;
+  double beyond; /* points at a smaller squared distance do not count */
+                 /* Unless this is NULL, nor do those whose value here is `level`. */
+  const double *values;
+  double level;
 } rbf_survey;
 
 /* Writes the positions of the `wanted` nearest points by that measure, in no order, and returns

@@ -115,7 +115,8 @@ static rbf_status predict_patch(rbf_context *worker, void *shared, int64_t index
   const rbf_tree *tree = &s->samples->tree;
   const rbf_tree_node *node = &tree->nodes[s->patches[index]];
   int32_t positions[SURROUNDINGS], rows[SURROUNDINGS];
-  rbf_survey around = {rbf_tree_box(tree, s->patches[index]), SURROUNDINGS, tree->count, 0};
+  rbf_survey around = {rbf_tree_box(tree, s->patches[index]), SURROUNDINGS,
+                       .coarse_from = tree->count};
   int64_t count = rbf_surroundings(&s->surveyor, &around, positions), dims = tree->dims;
   RBF_SCOPED_POOL(pool);
   double *coords = RBF_TAKE(&pool, count * dims, double), smoothing[SURROUNDINGS];

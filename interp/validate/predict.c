@@ -98,7 +98,8 @@ static rbf_status leave_out_settled(rbf_context *context, const rbf_validation *
   rbf_samples samples;
   rbf_parts sites;
   RBF_TRY(rbf_recipe_from_options(context, &pool, points, settled, &recipe));
-  RBF_TRY(rbf_samples_prepare(context, &pool, points, &recipe.stretch, false, &samples));
+  RBF_TRY(
+      rbf_samples_prepare(context, &pool, points, &recipe.stretch, RBF_MERGE_REPEATS, &samples));
   RBF_TRY(rbf_split_by_site(context, &pool, points, &samples, &sites));
   bool *wanted = RBF_ZEROS(&pool, sites.count, bool);
   double *at_sites = RBF_TAKE(&pool, sites.count * points->outputs, double);

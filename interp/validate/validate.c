@@ -113,7 +113,8 @@ static rbf_status plan_holdout(rbf_context *context, rbf_pool *pool, const rbf_o
   rbf_recipe recipe;
   rbf_samples samples;
   RBF_TRY(rbf_recipe_from_options(context, &scratch, v->points, options, &recipe));
-  RBF_TRY(rbf_samples_prepare(context, &scratch, v->points, &recipe.stretch, false, &samples));
+  RBF_TRY(rbf_samples_prepare(context, &scratch, v->points, &recipe.stretch, RBF_MERGE_REPEATS,
+                              &samples));
   if (samples.tree.count < 2)
     return RBF_FAIL(context, RBF_BAD_DATA, "holding out needs points at two places or more");
   RBF_TRY(rbf_split_by_site(context, pool, v->points, &samples, &v->sites));

@@ -1,0 +1,22 @@
+/* How sure an interpolant is. */
+#ifndef RBFKIT_UNCERTAINTY_H
+#define RBFKIT_UNCERTAINTY_H
+
+#include <rbfkit/model.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* queries [count][dims] -> errors [count][outputs]: one standard error of the model's value as a
+ * prediction of a new measurement there. It follows the local spacing and roughness, and is
+ * calibrated on held-out points so that value +- 1.96 errors holds about 95% of them. Each call
+ * repeats that calibration, so pass many queries at once. Networks and implicit surfaces have none.
+ */
+rbf_status rbf_uncertainty(rbf_context *context, const rbf_model *model, int64_t count,
+                           const double *queries, double *errors);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,178 @@
+#include "interp/choice/choose.h"
+
+#include "interp/choice/search.h"
+#include "interp/solve.h"
+
+#include <string.h>
+
+enum {
+  FEWEST_POINTS = 8, /* with fewer, held-out errors say nothing */
+  JUDGED_COLUMNS = 8,
+  FEWEST_SITES = 640,
+  MOST_SITES = 8000,
+  POINTS_PER_SITE = 32,
+  UNIT_SITES = 256
+};
+
+/* Coordinates whose extents differ by this factor may be in unlike units. */
+static const double unlike_extents = 4;
+
+static int highest_degree(const rbf_recipe *recipe, const rbf_tree *tree) {
+  bool fixed = !recipe->kernel_is_open &&
+               !(recipe->kernel.id == RBF_POWER && isnan(recipe->kernel.exponent));
+  if (fixed)
+    return RBF_MAX(rbf_recipe_local_degree(recipe), 0);
+  int degree = tree->dims <= 4 && tree->count >= 30                ? 2
+               : tree->dims <= 32 && tree->count > 2L * tree->dims ? 1
+                                                                   : 0;
+  return RBF_MAX(degree, recipe->degree);
+}
+
+/* Many columns are judged by a few that are spread among them. */
+static rbf_status make_predictor(rbf_context *context, rbf_pool *pool, const rbf_samples *samples,
+                                 int degree, rbf_predictor *p) {
+  int64_t count = samples->tree.count, columns = RBF_MIN(samples->outputs, JUDGED_COLUMNS);
+  *p = (rbf_predictor){&samples->tree, columns, samples->values, samples->variance,
+                       .spacing = samples->spacing};
+  if (columns < samples->outputs) {
+    double *few = RBF_TAKE(pool, columns * count, double);
+    RBF_TRY(rbf_pool_check(context, pool));
+    for (int64_t c = 0; c < columns; c++)
+      memcpy(few + c * count, samples->values + c * samples->outputs / columns * count,
+             count * sizeof *few);
+    p->values = few;
+  }
+  RBF_TRY(rbf_samples_polynomial(context, pool, samples, degree, false, &p->polynomial));
+  return rbf_predictor_prepare(context, pool, p);
+}
+
+/* The error at a fixed choice of input rows, each left out alone, so that frames can be compared.
+ */
+static rbf_status score_frame(rbf_context *context, const rbf_points *points,
+                              const rbf_samples *reference, const rbf_samples *samples,
+                              double *score) {
+  RBF_SCOPED_POOL(pool);
+  rbf_predictor predictor;
+  RBF_TRY(make_predictor(context, &pool, samples, 0, &predictor));
+  rbf_holdout holdout =
+      rbf_holdout_create(&pool, &predictor, RBF_MIN(UNIT_SITES, reference->tree.count));
+  RBF_TRY(rbf_pool_check(context, &pool));
+  for (int64_t i = 0; i < holdout.count; i++) {
+    int64_t row = reference->tree.source[i * reference->tree.count / holdout.count];
+    double *site = holdout.sites + i * samples->tree.dims, square;
+    int32_t position = 0;
+    rbf_frame_apply(&samples->frame, 1, points->coords + row * points->dims, site);
+    rbf_tree_nearest(&samples->tree, site, 0, 1, &position, &square);
+    rbf_holdout_take(&predictor, &holdout, i, position, 0);
+  }
+  rbf_contest contest;
+  rbf_trial trial = rbf_neutral_trial(&predictor);
+  RBF_TRY(rbf_contest_create(context, &pool, &predictor, &holdout, &contest));
+  return rbf_contest_score(context, &contest, &trial, score);
+}
+
+/* Scales that give each coordinate the first one's extent; the first two stay alike if they nearly
+ * are. False when that changes little. */
+static bool even_scales(const rbf_samples *samples, double *scales) {
+  int dims = samples->frame.dims, geographic = samples->frame.geographic,
+      inner = samples->tree.dims;
+  const double *box = samples->tree.boxes;
+  double first = box[inner] - box[0], second = box[inner + 1] - box[1];
+  bool paired = geographic || (first < unlike_extents * second && second < unlike_extents * first);
+  bool changed = false;
+  for (int axis = 0; axis < dims; axis++) {
+    double extent = box[inner + axis + geographic] - box[axis + geographic];
+    double scale = (paired ? fmax(first, second) : first) / extent;
+    scales[axis] = (axis < 2 && paired) || !(scale > 1e-20 && scale < 1e20) ? 1 : rbf_tidy(scale);
+    changed |= scales[axis] > unlike_extents || scales[axis] < 1 / unlike_extents;
+  }
+  return changed;
+}
+
+/* Replaces the samples with rescaled ones, in the pool, if those predict clearly better. Otherwise
+ * the scales are all 1. */
+static rbf_status choose_units(rbf_context *context, rbf_pool *pool, const rbf_points *points,
+                               const rbf_recipe *recipe, rbf_samples *samples, double *scales) {
+  if (recipe->scales_are_open && even_scales(samples, scales)) {
+    rbf_stretch stretch = {recipe->stretch.ratio, recipe->stretch.azimuth, scales};
+    rbf_samples even;
+    double as_given = 0, evened = 0;
+    RBF_TRY(rbf_samples_prepare(context, pool, points, &stretch, RBF_MERGE_REPEATS, &even));
+    RBF_TRY(score_frame(context, points, samples, samples, &as_given));
+    RBF_TRY(score_frame(context, points, samples, &even, &evened));
+    if (evened < 0.8 * as_given) {
+      *samples = even;
+      return RBF_OK;
+    }
+  }
+  for (int axis = 0; axis < points->dims; axis++)
+    scales[axis] = 1;
+  return RBF_OK;
+}
+
+static void assume_defaults(const rbf_samples *samples, rbf_recipe *recipe) {
+  if (recipe->kernel.id == RBF_POWER && isnan(recipe->kernel.exponent))
+    recipe->kernel.id = RBF_THIN_PLATE;
+  if (isnan(recipe->kernel.epsilon))
+    recipe->kernel.epsilon = rbf_tidy(1 / rbf_samples_diameter(samples));
+  if (isnan(recipe->smoothing))
+    recipe->smoothing = 0;
+}
+
+rbf_status rbf_choose(rbf_context *context, rbf_pool *pool, const rbf_points *points,
+                      const rbf_samples *given, rbf_recipe *recipe, rbf_choice *choice) {
+  *choice = (rbf_choice){NAN, 0};
+  /* These kernels are indefinite, and erratic between the points, once their flat end comes into
+   * play. Reaching across all the data, they are as sound as any. */
+  if (isnan(recipe->kernel.epsilon) &&
+      rbf_kernel_describe(&recipe->kernel).matrix == RBF_INDEFINITE)
+    recipe->kernel.epsilon = rbf_tidy(0.5 / rbf_samples_diameter(given));
+  if (!rbf_recipe_is_open(recipe))
+    return RBF_OK;
+  if (given->tree.count < FEWEST_POINTS || !(given->spacing > 0)) {
+    assume_defaults(given, recipe);
+    return RBF_OK;
+  }
+  RBF_SCOPED_POOL(scratch);
+  rbf_samples samples = *given;
+  double *scales = RBF_TAKE(pool, 2L * points->dims, double), *changes = scales + points->dims;
+  RBF_TRY(rbf_pool_check(context, pool));
+  RBF_TRY(choose_units(context, &scratch, points, recipe, &samples, scales));
+  rbf_predictor predictor;
+  rbf_holdout holdout;
+  rbf_contest contest;
+  int64_t sites = RBF_MIN(RBF_MAX(samples.tree.count / POINTS_PER_SITE, FEWEST_SITES), MOST_SITES);
+  RBF_TRY(make_predictor(context, &scratch, &samples, highest_degree(recipe, &samples.tree),
+                         &predictor));
+  RBF_TRY(rbf_hold_out(context, &scratch, &predictor, &samples.frame, samples.bounds, sites, 1.5,
+                       &holdout));
+  RBF_TRY(rbf_contest_create(context, &scratch, &predictor, &holdout, &contest));
+  RBF_TRY(rbf_search(context, &contest, points->geographic, recipe, changes, choice));
+  for (int axis = 0; recipe->scales_are_open && axis < points->dims; axis++) {
+    scales[axis] = rbf_tidy(scales[axis] * changes[axis]);
+    if (scales[axis] != 1)
+      recipe->stretch.scales = scales;
+  }
+  return RBF_OK;
+}
+
+bool rbf_choose_safer(const rbf_recipe *asked, double spacing, rbf_recipe *r) {
+  double scaling = rbf_kernel_describe(&r->kernel).scaling, reach = r->kernel.epsilon * spacing;
+  if (scaling == 0 && (asked->kernel_is_open || isnan(asked->kernel.epsilon)) &&
+      reach < (asked->kernel_is_open ? 0.5 : 1000)) {
+    r->kernel.epsilon = rbf_tidy(1.5 * r->kernel.epsilon);
+    return spacing > 0;
+  }
+  if (asked->kernel_is_open && scaling != 1) {
+    double exponent = scaling == 0 || scaling > 3 ? 3 : scaling > 1.5 ? 1.5 : 1;
+    r->kernel = rbf_power_kernel(exponent, 1);
+    if (isnan(asked->smoothing))
+      r->smoothing = exponent < 3 ? rbf_tidy(0.02 * pow(spacing, exponent)) : 0;
+    return true;
+  }
+  double unit = scaling == 0 ? 1 : pow(reach, scaling);
+  if (!isnan(asked->smoothing) || !(r->smoothing < unit))
+    return false;
+  r->smoothing = rbf_tidy(fmax(30 * r->smoothing, 1e-4 * unit));
+  return true;
+}
