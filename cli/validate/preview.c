@@ -86,6 +86,19 @@ static void draw_marks(picture *p, const rbf_plot *plot, placer place) {
     }
 }
 
+/* Whether a worse outlier lies so close that their labels would collide. */
+static bool is_crowded(const picture *p, const rbf_plot *plot, const int64_t *rows, int64_t k) {
+  mark own = on_map(p, rows[k] - 1);
+  for (int64_t worse = 0; worse < k; worse++) {
+    mark m = on_map(p, rows[worse] - 1);
+    if (rows[worse] != rows[k] &&
+        fabs(rbf_plot_x(plot, m.x) - rbf_plot_x(plot, own.x)) < 10 * RBF_GLYPH_WIDTH &&
+        fabs(rbf_plot_y(plot, m.y) - rbf_plot_y(plot, own.y)) < RBF_LINE_HEIGHT)
+      return true;
+  }
+  return false;
+}
+
 static void name_outliers(picture *p, const rbf_plot *plot) {
   const rbf_entry *rows = rbf_record_find(p->report, "outlier_rows");
   const int64_t *columns = cli_entry_data(p->report, "outlier_columns");
@@ -99,6 +112,8 @@ static void name_outliers(picture *p, const rbf_plot *plot) {
       rbf_canvas_line(&p->canvas, x + 9 * cos(side * M_PI / 8), y + 9 * sin(side * M_PI / 8),
                       x + 9 * cos((side + 1) * M_PI / 8), y + 9 * sin((side + 1) * M_PI / 8), 1.5,
                       outlier_ring);
+    if (is_crowded(p, plot, rows->data, k))
+      continue;
     char label[32];
     snprintf(label, sizeof label, "row %lld", (long long)row);
     bool leftwards = x > plot->left + 0.8 * plot->width;
