@@ -29,7 +29,7 @@ static rbf_status evaluate(rbf_context *context, void *user, const rbf_points *q
   double *gradients = layout->gradients ? values + size * (1 + layout->uncertainty) : NULL;
   CLI_TRY(rbf_evaluate(context, work->model, count, queries->coords, values, gradients));
   if (errors)
-    return CLI_FAIL(context, RBF_BAD_ARGUMENT, "this model has no uncertainty");
+    CLI_TRY(rbf_uncertainty(context, work->model, count, queries->coords, errors));
   work->count += count;
   for (int64_t i = 0; i < count; i++)
     work->unusable += isnan(values[i * layout->outputs]) != 0;

@@ -191,3 +191,16 @@ def test_units_and_names_carry_over(rbfkit):
         assert file.attrs["rbfkit_inputs"] == b"m.h5\nq.h5"
     write("other.h5", {"x": X + 0.5, "y": Y, "rain": Z, "rain@units": "in"})
     assert "convert" in rbfkit.error("fit", "in.h5", "other.h5", "-o", "m.h5")
+
+
+def test_text_and_hdf5_hold_the_same_results(rbfkit):
+    surface(rbfkit, {"points": XYZ[:, :2], "values": np.c_[Z, 3 * Z]})
+    for output in ("out.h5", "out.tsv"):
+        rbfkit("eval", "m.h5", "q.h5", "-o", output, "--gradient", "--uncertainty")
+    with h5py.File("out.h5") as file:
+        parts = [file[name][:] for name in ("points", "values", "gradient", "uncertainty")]
+    text = np.loadtxt("out.tsv", delimiter="\t", skiprows=1)
+    np.testing.assert_array_equal(text, np.hstack([part.reshape(5, -1) for part in parts]))
+    shifted = RBFInterpolator(XYZ[:, :2], Z)(QUERIES + np.array([0, 1e-6]))
+    np.testing.assert_allclose(parts[2][:, 1, 1], 3e6 * (shifted - EXPECTED), atol=1e-3)
+    assert parts[3].min() > 0
