@@ -9,6 +9,7 @@ from scipy.interpolate import RBFInterpolator as SciPyInterpolator
 
 from harness import Bench, best_time
 from rbfkit import RBFInterpolator
+from suites._samples import franke
 
 Array = NDArray[np.float64]
 RACERS = (RBFInterpolator, SciPyInterpolator)
@@ -17,14 +18,7 @@ RACERS = (RBFInterpolator, SciPyInterpolator)
 def sample(count: int, queries: int) -> tuple[Array, Array, Array]:
     random = np.random.default_rng(0)
     points = random.random((count, 2))
-    x, y = 9 * points.T
-    values = (
-        0.75 * np.exp(-((x - 2) ** 2 + (y - 2) ** 2) / 4)
-        + 0.75 * np.exp(-((x + 1) ** 2) / 49 - (y + 1) / 10)
-        + 0.5 * np.exp(-((x - 7) ** 2 + (y - 3) ** 2) / 4)
-        - 0.2 * np.exp(-((x - 4) ** 2) - (y - 7) ** 2)
-    )
-    return points, values + random.normal(0, 0.01, count), random.random((queries, 2))
+    return points, franke(points) + random.normal(0, 0.01, count), random.random((queries, 2))
 
 
 def race(bench: Bench, count: int, target: float, **options: Any) -> None:

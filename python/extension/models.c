@@ -30,6 +30,25 @@ BINDING(fit) {
   return wrap_model(model);
 }
 
+BINDING(validate) {
+  SCOPED_CALL(call);
+  SCOPED_REPORT(report);
+  PyObject *tuple, *test_tuple, *options;
+  rbf_points points, test;
+  if (!PyArg_ParseTuple(arguments, "OOO", &tuple, &test_tuple, &options) ||
+      !call_begin(&call, options) || !borrow_points(&call, tuple, &points) ||
+      (test_tuple != Py_None && !borrow_points(&call, test_tuple, &test)))
+    return NULL;
+  const rbf_points *apart = test_tuple != Py_None ? &test : NULL;
+  int64_t shape[] = {apart ? apart->count : points.count, points.outputs};
+  void *predictions;
+  SCOPED_OBJECT(array) = new_array("d", 2, shape, &predictions);
+  if (!array || !CALL_RUN(&call, rbf_validate(call.context, &points, apart, call.options,
+                                              predictions, report)))
+    return NULL;
+  return Py_BuildValue("NO", record_to_dict(report), array);
+}
+
 typedef struct {
   const rbf_model *model;
   double *coords;
@@ -148,15 +167,8 @@ BINDING(load_model) {
 }
 
 PyMethodDef model_methods[] = {
-    METHOD(save_model),
-    METHOD(load_model),
-    METHOD(fit),
-    METHOD(evaluate),
-    METHOD(gradient),
-    METHOD(model_shape),
-    METHOD(model_report),
-    METHOD(model_contents),
-    METHOD(model_entry),
-    METHOD(model_from_records),
-    {0},
+    METHOD(save_model),  METHOD(load_model),         METHOD(fit),
+    METHOD(validate),    METHOD(evaluate),           METHOD(gradient),
+    METHOD(model_shape), METHOD(model_report),       METHOD(model_contents),
+    METHOD(model_entry), METHOD(model_from_records), {0},
 };

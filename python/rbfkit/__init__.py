@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ._core import version as __version__
 from ._grid import Grid, load_grid
 from ._interpolator import RBFInterpolator
-from ._model import Model, fit, load
+from ._model import Model, fit, load, validate
 from ._network import kmeans, train
 from ._surface import Mesh, mesh
 from ._terrain import edit, fill, grid
@@ -31,6 +31,7 @@ __all__ = [
     "load_grid",
     "mesh",
     "train",
+    "validate",
 ]
 
 # scikit-learn is optional and slow to import, so the estimators load when they are first named.

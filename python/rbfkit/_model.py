@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._arrays import Doubles, column_names, table
 from ._options import lists_options, option_pairs
-from ._points import FilePath, existing, scattered
+from ._points import FilePath, existing, is_path, points_to_score, scattered
 
 Report = dict[str, Any]
 
@@ -132,3 +132,19 @@ def fit(points: Any, values: Any = None, **options: Any) -> Model:
     """
     data = scattered("fit", points, values, options)
     return Model(_core.fit(data, option_pairs("fit", options)), np.ndim(values) > 1)
+
+
+@lists_options
+def validate(points: Any, values: Any = None, test: Any = None, **options: Any) -> Report:
+    """How well the fit that `fit` would make, and some others, predict points held out from them.
+
+    `test` is a pair (points, values) to score, or a file's path. By default the rows of `points`
+    are held out in turn. The report has "rmse", "mae", "bias", "max_error" and "r2"; the lists
+    "candidates" and "candidate_rmse"; and each scored row's held-out "predictions".
+    """
+    as_given = options | {"values": values if is_path(points) else None, "crs": None}
+    data = scattered("validate", points, values, options)
+    apart = None if test is None else points_to_score(test, data, as_given)
+    report, predictions = _core.validate(data, apart, option_pairs("validate", options))
+    is_flat = predictions.shape[1] == 1 and np.ndim(values) < 2
+    return report | {"predictions": predictions.ravel() if is_flat else predictions}

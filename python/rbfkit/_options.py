@@ -25,7 +25,7 @@ def _rows(verb: str) -> dict[str, Row]:
 _COLUMN_ROLES = {"smoothing_column", "error_column", "normal_columns", "color_columns"}
 READING = (set(_rows("info")) | _COLUMN_ROLES) - {"seed"}
 _WRITING = {"precision", "height_range", "normal_map", "preview"}
-_EXTRA_OUTPUTS = {"save_model", "volume", "volume_size"}
+_FURTHER_FILES = {"save_model", "volume", "volume_size", "residuals", "test"}
 
 
 @functools.cache
@@ -36,7 +36,7 @@ def _options_of(verb: str) -> dict[str, Row]:
             name: row for name, row in (_rows("grid") | _rows("mesh")).items() if name in wanted
         }
     else:
-        unwanted = READING | _WRITING | _EXTRA_OUTPUTS
+        unwanted = READING | _WRITING | _FURTHER_FILES
         rows = {name: row for name, row in _rows(verb).items() if name not in unwanted}
     return rows | {"threads": ("N", "how many threads to use (default: all cores)", False)}
 

@@ -56,6 +56,20 @@ def scattered(verb: str, points: Any, values: Any, options: dict[str, Any]) -> P
     return data
 
 
+def points_to_score(test: Any, fitted: Points, options: dict[str, Any]) -> Points:
+    """Points to score, from a file that is read as the fitted one was, or from a pair of arrays."""
+    if is_path(test):
+        data = Points(*_core.read_points(existing(test), False, take_reading_options(options)))
+    else:
+        data = from_arrays(*test) if isinstance(test, tuple) else from_arrays(test, None)
+    names = fitted.coord_names
+    if names and data.coord_names and set(names) == set(data.coord_names):
+        order = [data.coord_names.index(name) for name in names]
+        data = data._replace(coords=data.coords.take(order, axis=1), coord_names=names)
+    _core.require_same_crs(fitted.crs, data.crs, "the points", "the test points")
+    return data._replace(geographic=fitted.geographic)
+
+
 def from_arrays(points: Any, values: Any) -> Points:
     """With no values, the last column of the points holds them."""
     coords, names = matrix(points, "points"), column_names(points)

@@ -125,6 +125,28 @@ def test_pickles_give_the_same_bits(hills, method, protocol):
     np.testing.assert_equal(twin.report, model.report)
 
 
+def test_validate_scores_test_points(hills, tmp_path):
+    points, values = hills
+    expected = RBFInterpolator(points[50:], values[50:])(points[:50])
+    np.savetxt(tmp_path / "test.txt", np.column_stack(hills)[:50])
+    known = pd.DataFrame(points[50:], columns=["a", "b"])
+    turned = pd.DataFrame(points[:50, ::-1], columns=["b", "a"])
+    for test in [(points[:50], values[:50]), (turned, values[:50]), tmp_path / "test.txt"]:
+        report = rbfkit.validate(known, values[50:], test, kernel="thin_plate")
+        assert_allclose(report["predictions"], expected, atol=1e-7)
+        assert report["rmse"] == pytest.approx(
+            np.sqrt(np.mean((expected - values[:50]) ** 2)), 1e-4
+        )
+
+
+def test_validate_leaves_one_out(hills):
+    points, values = hills
+    report = rbfkit.validate(points, values, kernel="cubic", holdout="loo", compare=["linear"])
+    alone = RBFInterpolator(points[1:], values[1:], kernel="cubic")(points[:1])
+    assert report["predictions"][0] == pytest.approx(alone[0], abs=1e-7)
+    assert len(report["candidate_rmse"]) == 2
+
+
 def test_errors_carry_their_cause(hills, tmp_path):
     points, values = hills
     with pytest.raises(TypeError, match="did you mean 'kernel'"):
