@@ -95,6 +95,19 @@ BINDING(gradient) {
   return values_or_gradients(arguments, true);
 }
 
+BINDING(uncertainty) {
+  SCOPED_CALL(call);
+  queries asked;
+  if (!begin_queries(&call, arguments, &asked))
+    return NULL;
+  void *errors;
+  SCOPED_OBJECT(array) = new_array("d", 2, asked.shape, &errors);
+  if (!array || !CALL_RUN(&call, rbf_uncertainty(call.context, asked.model, asked.shape[0],
+                                                 asked.coords, errors)))
+    return NULL;
+  return Py_NewRef(array);
+}
+
 BINDING(model_shape) {
   const rbf_model *model;
   if (!PyArg_ParseTuple(arguments, "O&", unwrap_model, &model))
@@ -167,8 +180,17 @@ BINDING(load_model) {
 }
 
 PyMethodDef model_methods[] = {
-    METHOD(save_model),  METHOD(load_model),         METHOD(fit),
-    METHOD(validate),    METHOD(evaluate),           METHOD(gradient),
-    METHOD(model_shape), METHOD(model_report),       METHOD(model_contents),
-    METHOD(model_entry), METHOD(model_from_records), {0},
+    METHOD(save_model),
+    METHOD(load_model),
+    METHOD(fit),
+    METHOD(validate),
+    METHOD(evaluate),
+    METHOD(gradient),
+    METHOD(uncertainty),
+    METHOD(model_shape),
+    METHOD(model_report),
+    METHOD(model_contents),
+    METHOD(model_entry),
+    METHOD(model_from_records),
+    {0},
 };

@@ -41,7 +41,7 @@ class Model:
         return _core.gradient(self._handle, queries, threads).reshape(*shape, self.dims)
 
     def uncertainty(self, x: Any, *, threads: int = 0) -> Doubles:
-        """One standard error of each value at `x`."""
+        """One standard error of each value at `x`. Each call calibrates, so pass many at once."""
         queries, shape = self._queries(x)
         return _core.uncertainty(self._handle, queries, threads).reshape(shape)
 

@@ -129,6 +129,12 @@ def test_wrong_arguments(cls, options):
         cls(y, d, **options)
 
 
+@pytest.mark.parametrize("options", [{"smoothing": -1}, {"smoothing": np.inf}, {"epsilon": 0}])
+def test_arguments_that_scipy_lets_through(options):
+    with pytest.raises(ValueError):
+        RBFInterpolator(*problem()[:2], **options)
+
+
 def test_the_degree_warning_points_at_the_caller():
     y, d, _ = problem()
     with pytest.warns(UserWarning, match="degree under 1") as caught:

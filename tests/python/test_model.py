@@ -125,6 +125,15 @@ def test_pickles_give_the_same_bits(hills, method, protocol):
     np.testing.assert_equal(twin.report, model.report)
 
 
+def test_uncertainty_covers_new_measurements():
+    random = np.random.default_rng(0)
+    points = random.random((1200, 2))
+    values = np.sin(3 * points[:, 0]) + random.normal(0, 0.1, 1200)
+    model = rbfkit.fit(points[:600], values[:600])
+    covered = abs(model(points[600:]) - values[600:]) < 1.96 * model.uncertainty(points[600:])
+    assert 0.9 < covered.mean() < 0.99
+
+
 def test_validate_scores_test_points(hills, tmp_path):
     points, values = hills
     expected = RBFInterpolator(points[50:], values[50:])(points[:50])
