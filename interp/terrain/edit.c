@@ -20,7 +20,9 @@ typedef struct {
 } editing;
 
 static rbf_status take_residuals(rbf_context *context, editing *job, const rbf_points *controls) {
-  if (controls && controls->outputs > 1)
+  if (!controls)
+    return RBF_FAIL(context, RBF_BAD_ARGUMENT, "an edit needs control points");
+  if (controls->outputs > 1)
     return RBF_FAIL(context, RBF_BAD_DATA, "control points have one value, not %d; see --values",
                     controls->outputs);
   rbf_points usable, *residuals = &job->residuals;

@@ -182,7 +182,8 @@ static void write_report(const filling *job, rbf_record *report) {
   rbf_record_put_integer(report, "voids", job->voids);
   rbf_record_put_integer(report, "filled_nodes", job->filled);
   rbf_record_put_integer(report, "blank_nodes", job->left);
-  for (int size_class = 0; size_class < CLASSES && !job->given->kernel.text; size_class++)
+  for (int size_class = 0; size_class < CLASSES && job->voids && !job->given->kernel.text;
+       size_class++)
     rbf_record_append(report, "kernels", "%s", candidates[job->choices[size_class]].kernel);
   rbf_record_put_text(report, "kernel", job->given->kernel.text ? job->given->kernel.text : "auto");
   rbf_record_put_real(report, "max_residual", job->max_residual);
