@@ -21,7 +21,7 @@ def mean_distance(source: Any, target: Any) -> float:
     scene = open3d.t.geometry.RaycastingScene()
     scene.add_triangles(open3d.t.geometry.TriangleMesh.from_legacy(target))
     probes: Any = np.asarray(source.sample_points_uniformly(PROBES).points, np.float32)
-    return float(scene.compute_distance(open3d.core.Tensor(probes)).numpy().mean())
+    return float(scene.compute_distance(probes).numpy().mean())
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,5 @@
 #include "cli/verb.h"
 
-#include <libgen.h>
-#include <string.h>
-#include <sys/stat.h>
-
 typedef struct {
   rbf_cloud cloud;
   rbf_model *model;
@@ -11,36 +7,14 @@ typedef struct {
   rbf_volume volume;
 } results;
 
-static bool stat_folder(const char *path, struct stat *found) {
-  char folder[PATH_MAX];
-  snprintf(folder, sizeof folder, "%s", path);
-  return stat(dirname(folder), found) == 0;
-}
-
-static bool same_output(const char *a, const char *b) {
-  const char *a_slash = strrchr(a, '/'), *b_slash = strrchr(b, '/');
-  struct stat first, second;
-  return strcmp(a_slash ? a_slash + 1 : a, b_slash ? b_slash + 1 : b) == 0 &&
-         stat_folder(a, &first) && stat_folder(b, &second) && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
-}
-
-static rbf_status check_outputs(const cli_job *job) {
-  CLI_TRY(rbf_check_mesh_path(job->context, job->output));
+static rbf_status check_formats(const cli_job *job) {
   const char *paths[] = {rbf_options_text(job->options, "save-model"),
-                         rbf_options_text(job->options, "volume"), job->output};
-  for (int i = 0; i < 2; i++) {
-    if (!paths[i])
-      continue;
-    if (!rbf_has_extension(paths[i], "h5 hdf5 nc"))
+                         rbf_options_text(job->options, "volume")};
+  for (int i = 0; i < 2; i++)
+    if (paths[i] && !rbf_has_extension(paths[i], "h5 hdf5 nc"))
       return CLI_FAIL(job->context, RBF_BAD_ARGUMENT, "%s is written as HDF5; end it in .h5",
                       paths[i]);
-    CLI_TRY(rbf_check_output(job->context, paths[i], job->input_count, job->inputs));
-    for (int other = i + 1; other < 3; other++)
-      if (paths[other] && same_output(paths[i], paths[other]))
-        return CLI_FAIL(job->context, RBF_BAD_ARGUMENT, "two outputs are both named %s", paths[i]);
-  }
-  return RBF_OK;
+  return rbf_check_mesh_path(job->context, job->output);
 }
 
 static rbf_status make_mesh(const cli_job *job, results *made) {
@@ -88,7 +62,7 @@ static rbf_status make_and_write(const cli_job *job, results *made) {
 }
 
 static rbf_status run(cli_job *job) {
-  CLI_TRY(check_outputs(job));
+  CLI_TRY(check_formats(job));
   results made = {0};
   rbf_status status = make_and_write(job, &made);
   rbf_cloud_clear(&made.cloud);
