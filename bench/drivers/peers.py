@@ -35,8 +35,11 @@ def ferreus_fitter(kernel: str, points: Array, values: Array) -> Fitter:
     )
     kernel_type = getattr(interpolant_config.RBFKernelType, kernel)
     settings = interpolant_config.InterpolantSettings(kernel_type, fitting_accuracy=accuracy)
-    # The quickest settings of a search on 50,000 rough points: twice as quick as the defaults.
+    # The quickest settings of a search on 50,000 rough points, up to twice its default speed.
+    # A million points need more digits, and are solved sooner with a higher order.
     order, cell = (9, 64) if points.shape[1] == 2 else (5, 256)
+    if len(values) >= 1_000_000:
+        order, cell = (12, 96) if points.shape[1] == 2 else (6, 256)
     multipole = config.FmmParams(
         order, config.SizePolicy.Fixed(cell), config.FmmCompressionType.ACA, 10.0**-order, 1024
     )

@@ -126,7 +126,7 @@ def case_agreement(bench: Bench) -> None:
             points = qmc.Halton(dims, seed=0).random(count)
             sample = Sample(kernel, points, smooth_values(points))
             queries, epsilon = np.random.default_rng(1).random((500, dims)), count ** (1 / dims)
-            fit_ours(bench, sample, queries, **kernel_options(kernel, epsilon))
+            fit_ours(bench, sample, queries, 1, **kernel_options(kernel, epsilon))
             difference = predictions(bench) - reference(kernel, epsilon, sample, queries)
             differences[f"{dims}-D"] = np.abs(difference).max() / np.ptp(sample.values)
         bench.row(
