@@ -1,5 +1,6 @@
 #include "interp/validate/left_out.h"
 
+#include "interp/limits.h"
 #include "interp/solve.h"
 #include "interp/space/scales.h"
 #include "solvers/cholesky.h"
@@ -22,6 +23,8 @@ typedef struct {
   int32_t *slots;       /* [points]: a place among the free points, or -1 - the anchor's number */
   const int32_t *positions; /* [points]: each one's row of the predictions; NULL for its own */
   double *predictions;
+  double overshoot;
+  const double *scales; /* [outputs]: what that is a share of; NULL for the range of these values */
 } trial;
 
 /* The reduced right-hand side of data that are 1 at `row` and 0 elsewhere. False if it vanishes. */
@@ -39,6 +42,17 @@ static bool reduce_unit(const trial *t, int32_t row, double *vector, int64_t str
     largest = fmax(largest, fabs(vector[i * stride]));
   }
   return largest > least_lagrange;
+}
+
+/* Bends a prediction as a fit to the other points would. */
+static void limit(const trial *t, int64_t output, int64_t row, double *prediction) {
+  int64_t points = t->system.equations.count;
+  const double *values = t->values + output * points;
+  rbf_range before = rbf_value_range(row, values);
+  rbf_range after = rbf_value_range(points - row - 1, values + row + 1);
+  double low = fmin(before.low, after.low), high = fmax(before.high, after.high);
+  double limits[] = {low, high, t->overshoot * (t->scales ? t->scales[output] : high - low)};
+  rbf_apply_limits(limits, 1, 0, 1, prediction, NULL);
 }
 
 static rbf_status predict_panel(rbf_context *worker, void *shared, int64_t panel) {
@@ -66,8 +80,11 @@ static rbf_status predict_panel(rbf_context *worker, void *shared, int64_t panel
     for (int64_t i = 0; i < order; i++)
       diagonal += units[k * step + i * stride] * solved[k * step + i * stride];
     double *out = t->predictions + (t->positions ? t->positions[rows[k]] : rows[k]) * t->outputs;
-    for (int64_t output = 0, at = rows[k]; output < t->outputs; output++, at += points)
+    for (int64_t output = 0, at = rows[k]; output < t->outputs; output++, at += points) {
       out[output] = t->values[at] - t->weights[at] / diagonal;
+      if (isfinite(t->overshoot))
+        limit(t, output, rows[k], out + output);
+    }
   }
   return RBF_OK;
 }
@@ -93,6 +110,7 @@ typedef struct {
   rbf_equations equations;
   const bool *wanted;
   double *predictions;
+  double overshoot, *scales;
   rbf_surveyor surveyor;
   int32_t *patches; /* nodes of the tree */
   int64_t patch_count;
@@ -102,7 +120,9 @@ static rbf_status predict_whole(rbf_context *context, rbf_pool *pool, const surv
   trial t = {.outputs = s->samples->outputs,
              .values = s->samples->values,
              .rows = RBF_TAKE(pool, s->equations.count, int32_t),
-             .predictions = s->predictions};
+             .predictions = s->predictions,
+             .overshoot = s->overshoot,
+             .scales = s->scales};
   RBF_TRY(rbf_pool_check(context, pool));
   for (int32_t i = 0; i < s->equations.count; i++)
     if (s->wanted[i])
@@ -126,7 +146,9 @@ static rbf_status predict_patch(rbf_context *worker, void *shared, int64_t index
              .values = values,
              .rows = rows,
              .positions = positions,
-             .predictions = s->predictions};
+             .predictions = s->predictions,
+             .overshoot = s->overshoot,
+             .scales = s->scales};
   for (int32_t i = 0; i < count; i++) {
     int64_t from = positions[i];
     memcpy(coords + i * dims, tree->coords + from * dims, dims * sizeof *coords);
@@ -156,7 +178,11 @@ static rbf_status predict_by_patches(rbf_context *context, rbf_pool *pool, surve
   const rbf_tree *tree = &s->samples->tree;
   float *scales = RBF_TAKE(pool, tree->count, float);
   s->patches = RBF_TAKE(pool, tree->node_count, int32_t);
+  s->scales = RBF_TAKE(pool, s->samples->outputs, double);
   RBF_TRY(rbf_pool_check(context, pool));
+  for (int64_t output = 0; output < s->samples->outputs; output++)
+    s->scales[output] =
+        rbf_value_range(tree->count, s->samples->values + output * tree->count).scale;
   RBF_TRY(rbf_point_scales(context, tree, scales));
   RBF_TRY(rbf_surveyor_create(context, pool, tree, scales, surroundings_reach, &s->surveyor));
   list_patches(tree, 0, s);
@@ -166,7 +192,10 @@ static rbf_status predict_by_patches(rbf_context *context, rbf_pool *pool, surve
 rbf_status rbf_predict_left_out(rbf_context *context, const rbf_samples *samples,
                                 const rbf_recipe *recipe, const bool *wanted, double *predictions) {
   RBF_SCOPED_POOL(pool);
-  survey s = {.samples = samples, .wanted = wanted, .predictions = predictions};
+  survey s = {.samples = samples,
+              .wanted = wanted,
+              .predictions = predictions,
+              .overshoot = recipe->overshoot};
   RBF_TRY(rbf_pose(context, &pool, samples, recipe, false, &s.equations));
   for (int64_t i = 0; i < samples->tree.count * samples->outputs; i++)
     predictions[i] = NAN;

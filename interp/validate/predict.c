@@ -153,7 +153,7 @@ bool rbf_has_closed_form(const rbf_validation *v, const rbf_options *options) {
   bool polynomial = options->kernel.text &&
                     rbf_kernel_find(&unheard, options->kernel.text, &kernel.id) == RBF_OK &&
                     rbf_kernel_describe(&kernel).matrix == RBF_LOW_RANK;
-  return !v->incomplete && !polynomial && !options->neighbors.text;
+  return !v->incomplete && !polynomial && !options->neighbors.text && !options->robust.number;
 }
 
 rbf_status rbf_predict_held_out(rbf_context *context, const rbf_validation *v,

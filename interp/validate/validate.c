@@ -240,6 +240,7 @@ rbf_status rbf_validate(rbf_context *context, const rbf_points *points, const rb
   RBF_SCOPED_POOL(pool);
   __attribute__((cleanup(clear_contest))) contest c = {0};
   rbf_validation v = {.points = points, .scored = test ? test : points};
+  RBF_TRY(rbf_points_check(context, points));
   RBF_TRY(list_candidates(context, points, options, &c));
   RBF_TRY(test ? plan_test(context, options, &v) : plan_holdout(context, &pool, options, &c, &v));
   if (!predictions)

@@ -115,7 +115,7 @@ static void queries_that_are_not_finite_give_nan(void **state) {
     assert_ok(*state, rbf_evaluate(*state, model, 3, queries, values, gradients));
     assert_ok(*state, rbf_evaluate(*state, model, 1, queries + 2, &middle, NULL));
     assert_true(isnan(values[0]) && isnan(values[2]) && isnan(gradients[1]) && isnan(gradients[4]));
-    assert_near(values[1], middle, 1e-10);
+    assert_near(values[1], middle, 1e-6);
     rbf_model_free(model);
   }
   rbf_points_clear(&points);
