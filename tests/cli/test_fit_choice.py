@@ -1,0 +1,130 @@
+"""What fits choose by themselves, how sure they say they are, and how they resist bad points."""
+
+import numpy as np
+import pytest
+from scipy.interpolate import RBFInterpolator
+
+from fitting_support import Fit, franke, hills, largest, rms, rough, save_table, scatter, spread
+
+QUERIES = scatter(2000, seed=9)
+
+
+def noise(count, size, seed=3):
+    return size * np.random.default_rng(seed).normal(size=count)
+
+
+def thin_plate_error(points, values, truth, queries=QUERIES):
+    return rms(RBFInterpolator(points, values)(queries) - truth)
+
+
+@pytest.mark.parametrize(("count", "size"), [(150, 0), (400, 0.3), (3000, 0.05)])
+def test_the_reported_options_reproduce_the_choice(rbfkit, count, size):
+    points = scatter(count)
+    values = rough(points * [1, 0.3]) + noise(count, size)
+    chosen = Fit(rbfkit, points, values, "--threads", 1)
+    assert Fit(rbfkit, points, values, "--threads", 2).report["options"] == chosen.report["options"]
+    again = Fit(rbfkit, points, values, *chosen.report["options"].split())
+    assert largest(again(QUERIES) - chosen(QUERIES)) < 1e-5 * np.ptp(values)
+
+
+def test_smooth_data_get_an_exact_fit_of_high_order(rbfkit):
+    points = spread(200)
+    fit = Fit(rbfkit, points, franke(points))
+    assert largest(fit(points) - franke(points)) < 1e-4
+    plain = thin_plate_error(points, franke(points), franke(QUERIES))
+    assert rms(fit(QUERIES) - franke(QUERIES)) < 0.4 * plain
+
+
+@pytest.mark.parametrize("options", ["", "--kernel thin_plate --smoothing auto"])
+def test_noisy_data_are_smoothed_and_the_error_is_foreseen(rbfkit, options):
+    points = scatter(600)
+    fit = Fit(rbfkit, points, hills(points) + noise(600, 0.1), *options.split())
+    assert rms(fit(QUERIES) - hills(QUERIES)) < 0.04
+    assert fit.report["expected_error"] == pytest.approx(0.105, rel=0.2)
+
+
+def test_smoothing_zero_chooses_among_exact_fits(rbfkit):
+    points = scatter(300)
+    values = hills(points) + noise(300, 0.1)
+    fit = Fit(rbfkit, points, values, "--smoothing", 0)
+    assert largest(fit(points) - values) <= 1e-6 * np.ptp(values)
+
+
+def test_the_grain_is_found(rbfkit):
+    angle, points = np.radians(60), scatter(700)
+    squeeze = np.array([[np.sin(angle) / 5, np.cos(angle)], [np.cos(angle) / 5, -np.sin(angle)]])
+    values, truth = rough(points @ squeeze), rough(QUERIES @ squeeze)
+    fit = Fit(rbfkit, points, values)
+    assert rms(fit(QUERIES) - truth) < 0.85 * thin_plate_error(points, values, truth)
+
+
+def test_coordinates_in_unlike_units_are_scaled(rbfkit):
+    units, points, queries = [5e4, 5e4, 30], scatter(500, 3), scatter(500, 3, seed=1)
+    fit = Fit(rbfkit, points * units, hills(points))
+    alike = thin_plate_error(points, hills(points), hills(queries), queries)
+    assert rms(fit(queries * units) - hills(queries)) < 1.2 * alike
+
+
+@pytest.mark.parametrize(("count", "size"), [(400, 0), (400, 0.5), (5000, 0)])
+def test_standard_errors_are_calibrated(rbfkit, count, size):
+    def ground(points):
+        return rough(points) * (0.1 + points[:, 0])
+
+    points = scatter(count)
+    fit = Fit(rbfkit, points, ground(points) + noise(count, size))
+    errors = np.abs(fit(QUERIES) - ground(QUERIES) - noise(len(QUERIES), size, seed=4))
+    stated = fit.uncertainty(QUERIES)
+    assert 0.9 < np.mean(errors < 1.96 * stated) < 0.985
+    ranked = errors[np.argsort(stated)]
+    assert size > 0 or rms(ranked[-400:]) > 2 * rms(ranked[:400])
+
+
+def test_uncertainty_grows_away_from_the_data(rbfkit):
+    points = spread(300)
+    fit = Fit(rbfkit, points, rough(points), "--kernel", "thin_plate")
+    at, inside, beside, far = fit.uncertainty(
+        np.array([points[0], [0.5, 0.5], [1.2, 0.5], [3, 0.5]])
+    )
+    assert 0 <= at < 0.1 * inside
+    assert inside < beside < far
+
+
+def test_stated_errors_weigh_the_points(rbfkit):
+    points, sizes = scatter(500), np.resize([0.01, 0.5], 500)
+    values = hills(points) + noise(500, sizes)
+    table = save_table("p.csv", x=points[:, 0], y=points[:, 1], z=values, e=sizes)
+    weighted = Fit(rbfkit, table, None, "--error-column", "e")(QUERIES)
+    alike = Fit(rbfkit, points, values)(QUERIES)
+    assert rms(weighted - hills(QUERIES)) < 0.3 * rms(alike - hills(QUERIES))
+
+
+@pytest.mark.parametrize("options", ["", "--kernel thin_plate"])
+def test_a_robust_fit_ignores_gross_errors(rbfkit, options):
+    points = scatter(800)
+    values = rough(points)
+    clean = rms(Fit(rbfkit, points, values, *options.split())(QUERIES) - rough(QUERIES))
+    assert Fit(rbfkit, points, values, "--robust", *options.split()).report["outliers"] <= 4
+    values[::40] += np.resize([30, -20, 900], 20)
+    fit = Fit(rbfkit, points, values, "--robust", *options.split())
+    assert 20 <= fit.report["outliers"] <= 28
+    assert rms(fit(QUERIES) - rough(QUERIES)) < 1.15 * clean
+
+
+def cliff(count):
+    points = scatter(count)
+    return points, 100.0 * (points @ [1, 0.4] > 0.7)
+
+
+@pytest.mark.xfail(reason="the chosen fit overshoots by a fifth of the cliff's height")
+@pytest.mark.parametrize("count", [300, 4000])
+def test_defaults_do_not_overshoot_a_cliff(rbfkit, count):
+    assert largest(Fit(rbfkit, *cliff(count))(QUERIES) - 50) < 65
+
+
+@pytest.mark.parametrize("count", [300, 4000])
+def test_a_limit_on_overshoot_holds_and_keeps_the_data(rbfkit, count):
+    points, values = cliff(count)
+    limited = Fit(rbfkit, points, values, "--kernel", "thin_plate", "--overshoot", 0.01)
+    fitted = limited(np.vstack([points, QUERIES]))
+    assert largest(fitted - 50) <= 51
+    assert largest(fitted[:count] - values) < 1e-3
