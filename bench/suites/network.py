@@ -9,7 +9,6 @@ import faiss
 import h5py
 import numpy as np
 import pandas as pd
-from harness import Bench, best_time
 from numpy.typing import NDArray
 from sklearn import datasets
 from sklearn.cluster import KMeans
@@ -21,6 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
 import rbfkit
+from harness import Bench, best_time
 
 Array = NDArray[Any]
 
@@ -180,7 +180,7 @@ def against_ridge(bench: Bench, name: str, centers: int, gamma: float) -> None:
 
 
 def case_fixed(bench: Bench) -> None:
-    "--epochs 0, which searches for its width, against KMeans + rbf_kernel + Ridge given a good one."
+    "--epochs 0, which searches for a width, against KMeans + rbf_kernel + Ridge given a good one."
     against_ridge(bench, "letter", 100, 0.01)
     against_ridge(bench, "letter", 1000, 0.08)
     against_ridge(bench, "ccpp", 300, 1)

@@ -14,8 +14,8 @@ typedef struct {
   int64_t rows;
   double *triangle; /* the units' products, negated, laid out as in cholesky.h */
   double *sides;    /* [blocks][1 + outputs][RBF_PANEL]: their products with 1 and the targets */
-  double *overlap; /* NULL, or the kernel between the centres, laid out like the triangle */
- double *totals;   /* [outputs]: of the targets */
+  double *overlap;  /* NULL, or the kernel between the centres, laid out like the triangle */
+  double *totals;   /* [outputs]: of the targets */
 } rbf_gram;
 
 rbf_status rbf_gram_create(rbf_context *context, rbf_pool *pool, int64_t units, int outputs,

@@ -41,19 +41,19 @@ static void plan_rates(const rbf_training *job, double rate, double risk, rbf_sc
   bool classes = job->samples.labels != NULL;
   schedule->objective.cross_entropy = classes;
   schedule->common_rate = (float)(0.5 * rate);
-  schedule->rates = (rbf_step){.gain = 1,
-                               .center = (float)(rate * (classes ? 1 : 3)),
-                               .scale = (float)(rate * (classes ? 1 : 1.5 + 3.5 * risk)),
-                               .weight = (float)(rate * (classes ? 7 : risk * 0.75 + (1 - risk) * clean_weight)),
-                               .bias = (float)rate};
+  schedule->rates =
+      (rbf_step){.gain = 1,
+                 .center = (float)(rate * (classes ? 1 : 3)),
+                 .scale = (float)(rate * (classes ? 1 : 1.5 + 3.5 * risk)),
+                 .weight = (float)(rate * (classes ? 7 : risk * 0.75 + (1 - risk) * clean_weight)),
+                 .bias = (float)rate};
 }
-
 
 static void plan_restraint(const rbf_training *job, const rbf_network *start, double rate,
                            double spacing, double risk, rbf_schedule *schedule) {
   const rbf_samples *samples = &job->samples;
   double rows = (double)samples->count, units = (double)start->count;
-  
+
   schedule->rates.scale_pull = (float)(rate * risk * fmin(300 / rows, 2));
   if (samples->labels) {
     schedule->objective.jitter = (float)(0.3 * risk * spacing / sqrt(samples->dims));
@@ -75,7 +75,7 @@ rbf_status rbf_plan_descent(rbf_context *context, const rbf_training *job, const
     RBF_TRY(rbf_center_spacing(context, &job->samples, start, &spacing));
     plan_length(job, schedule);
     double risk = overfitting_risk(&job->samples, start->count, unexplained);
-plan_rates(job, rate, risk, schedule);
+    plan_rates(job, rate, risk, schedule);
     /* A goal is for the training rows, so nothing may hold their error up. */
     if (job->options->goal.number == 0)
       plan_restraint(job, start, rate, spacing, risk, schedule);

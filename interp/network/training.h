@@ -9,7 +9,7 @@
 /* In the order of the options' words. */
 typedef enum { RBF_KMEANS, RBF_EVEN, RBF_SAMPLE, RBF_GREEDY, RBF_ALL } rbf_center_rule;
 typedef enum { RBF_WEIGHTED, RBF_GRNN, RBF_PNN } rbf_network_type;
-typedef enum {  RBF_ADAM, RBF_PLAIN_DESCENT } rbf_optimizer;
+typedef enum { RBF_ADAM, RBF_PLAIN_DESCENT } rbf_optimizer;
 typedef enum { RBF_AUTO_WIDTHS, RBF_MAX_DISTANCE, RBF_PER_INPUT, RBF_SPREAD } rbf_width_rule;
 
 typedef struct {
