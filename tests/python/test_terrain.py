@@ -58,7 +58,14 @@ def test_models_steps_like_and_mask(tilted):
 def test_a_fault_keeps_its_step(hills):
     points = hills[0]
     fault = [[0.5, -1], [0.5, 2]]
-    grid = rbfkit.grid(points, points[:, 0] > 0.5, region=(0, 1, 0, 1), size=20, faults=[fault])
+    grid = rbfkit.grid(
+        points,
+        points[:, 0] > 0.5,
+        region=(0, 1, 0, 1),
+        size=20,
+        faults=[fault],
+        kernel="thin_plate",
+    )
     assert_allclose(grid.z, np.tile(grid.x > 0.5, (20, 1)), atol=1e-3)
 
 
