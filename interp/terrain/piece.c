@@ -1,5 +1,7 @@
 #include "interp/terrain/piece.h"
 
+#include <rbfkit/uncertainty.h>
+
 #include <string.h>
 
 /* Numbers in a band, which bounds the memory that evaluation takes. */
@@ -92,7 +94,7 @@ static rbf_status draw_band(rbf_context *context, const rbf_model *model, band *
       job->planes[i] = NAN;
   RBF_TRY(rbf_evaluate(context, model, job->count, job->queries, job->values, job->gradients));
   if (job->errors)
-    return RBF_FAIL(context, RBF_BAD_ARGUMENT, "this build cannot estimate uncertainty");
+    RBF_TRY(rbf_uncertainty(context, model, job->count, job->queries, job->errors));
   if (job->values == job->planes)
     return RBF_OK;
   return rbf_parallel_for(context, NULL, rbf_ceil_div(job->count, NODES_A_TASK), spread_results,

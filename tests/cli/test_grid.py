@@ -140,6 +140,17 @@ def test_enclosed_lake_is_bridged(rbfkit):
     assert rbfkit.report("grid", "p.csv", *EXACT, "--spacing", 2, "-o", "g.h5")["blank_nodes"] == 0
 
 
+def test_uncertainty_layer_is_the_models(rbfkit, survey):
+    rbfkit("grid", "p.csv", *EXACT, "--size", 9, "--layers", "slope,uncertainty", "-o", "g.h5")
+    x, y, errors = read_grid("g.h5", "uncertainty")
+    write_points("nodes.csv", "x,y", x.ravel(), y.ravel())
+    rbfkit("fit", "p.csv", *EXACT, "-o", "m.h5")
+    rbfkit("eval", "m.h5", "nodes.csv", "--uncertainty", "-o", "e.h5")
+    with h5py.File("e.h5") as file:
+        assert errors.ravel() == pytest.approx(file["uncertainty"][:].ravel())
+    assert errors.min() > 0
+
+
 def test_slope_and_aspect(rbfkit):
     x, y = scatter(30)
     write_points("p.csv", "x,y,z", x, y, 0.3 * x + 0.4 * y)
