@@ -67,7 +67,7 @@ static void name_residual_columns(const rbf_points *scored, char *texts, const c
       snprintf(texts, NAME_LENGTH, "%.200s_%s", scored->value_names[i / PARTS], parts[i % PARTS]);
     else
       snprintf(texts, NAME_LENGTH, "value%d_%s", i / PARTS + 1, parts[i % PARTS]);
-    names[i] = scored->outputs > 1 ? texts : parts[i];
+    names[i] = scored->outputs > 1 ? texts : parts[i % PARTS];
   }
 }
 
