@@ -281,10 +281,11 @@ static rbf_status start(rbf_context *context, chooser *choice) {
 
 bool rbf_find_longitude_latitude(int count, const char *const *names, int at[2]) {
   at[0] = at[1] = -1;
-  for (int i = count - 1; i >= 0; i--) {
+  for (int i = 0; i < count; i++) {
     rbf_role role = meaning_of(names[i]).role;
-    if (role == RBF_ROLE_LONGITUDE || role == RBF_ROLE_LATITUDE)
-      at[role == RBF_ROLE_LATITUDE] = i;
+    int axis = role == RBF_ROLE_LATITUDE;
+    if ((axis || role == RBF_ROLE_LONGITUDE) && at[axis] < 0)
+      at[axis] = i;
   }
   return at[0] >= 0 && at[1] >= 0;
 }
