@@ -3,7 +3,6 @@
 #include "interp/network/gram.h"
 #include "interp/network/training.h"
 
-#include <float.h>
 #include <string.h>
 
 enum { FEWEST_CANDIDATES = 2000, CANDIDATES_PER_CENTER = 2, MOST_NARROWINGS = 6 };
@@ -142,6 +141,18 @@ static rbf_status make_candidates(rbf_context *context, const rbf_training *job,
   return RBF_OK;
 }
 
+/* With very wide units, rounding makes the selection think that it has met the goal too soon. */
+static rbf_status confirm_goal(rbf_context *context, const rbf_training *job, rbf_network *network,
+                               bool *stalled) {
+  double error = 0, goal = job->options->goal.number;
+  if (goal == 0 || network->count >= job->centers)
+    return RBF_OK;
+  RBF_TRY(rbf_solve_exactly(context, &job->samples, network));
+  RBF_TRY(rbf_training_error(context, &job->samples, network, false, &error));
+  *stalled = error > goal;
+  return RBF_OK;
+}
+
 rbf_status rbf_fit_greedy(rbf_context *context, const rbf_training *job, rbf_candidate *result) {
   const rbf_samples *samples = &job->samples;
   rbf_network candidates, networks[RBF_MOST_FOLDS];
@@ -151,6 +162,8 @@ rbf_status rbf_fit_greedy(rbf_context *context, const rbf_training *job, rbf_can
   for (int round = 0;; round++) {
     RBF_TRY(
         select_from(context, job, &candidates, rbf_all_rows(samples), &result->network, &stalled));
+    if (open && !stalled)
+      RBF_TRY(confirm_goal(context, job, &result->network, &stalled));
     if (!stalled || !open || round == MOST_NARROWINGS)
       break;
     result->width_factor *= 0.6;
@@ -165,11 +178,8 @@ rbf_status rbf_fit_greedy(rbf_context *context, const rbf_training *job, rbf_can
   for (int fold = 0; fold < samples->folds; fold++)
     RBF_TRY(
         select_from(context, &inner, &candidates, samples->kept[fold], &networks[fold], &stalled));
-  /* The goal was judged with no ridge, and by the normal equations, which a ridge of 0 would not
-   * use. */
-  bool unpenalised = job->options->goal.number > 0 && isnan(options.ridge.number);
-  options.ridge.number = unpenalised ? DBL_MIN : options.ridge.number;
-  RBF_TRY(rbf_fit_weights(context, &inner, samples->folds ? networks : NULL, INFINITY, result));
-  result->ridge = unpenalised ? 0 : result->ridge;
-  return RBF_OK;
+  /* The goal was judged with no ridge; even one that only guards against rounding can miss it. */
+  if (job->options->goal.number > 0 && isnan(options.ridge.number))
+    options.ridge.number = 0;
+  return rbf_fit_weights(context, &inner, samples->folds ? networks : NULL, INFINITY, result);
 }
