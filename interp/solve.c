@@ -67,6 +67,7 @@ typedef struct {
   const rbf_options *options;
   rbf_problem problem;
   double *scales; /* [outputs]: what the tolerance is a share of */
+  bool swings;
 } fitting;
 
 static rbf_status solve_points(rbf_context *context, const rbf_points *points,
@@ -201,8 +202,11 @@ static rbf_status fill_records(rbf_context *context, const fitting *f, method ho
   rbf_frame_store(&f->samples->frame, contents);
   rbf_put_description(contents, f->points);
   rbf_put_reals(contents, "bounds", 2, f->samples->frame.dims, f->samples->bounds);
-  if (how != LEAST_SQUARES)
+  if (how != LEAST_SQUARES) {
     rbf_put_reals(contents, "values", problem->outputs, e->count, problem->values);
+    rbf_record_put(contents,
+                   &(rbf_entry){"rows", RBF_INDEX, 1, e->count, 1, problem->tree->source});
+  }
   rbf_record_put_integer(report, "points", e->count);
   rbf_record_put_integer(report, "merged", f->samples->merged);
   rbf_record_put_integer(report, "missing", f->samples->missing);
@@ -211,15 +215,27 @@ static rbf_status fill_records(rbf_context *context, const fitting *f, method ho
   return judge(context, f, how, &outcome, report);
 }
 
-static rbf_status attempt(rbf_context *context, const fitting *f, method how, rbf_model **model) {
+/* A fit that swings ends the search for a method, even if it also missed the tolerance by a little:
+ * the fault is the kernel's, and patches would only hide it. */
+static rbf_status attempt(rbf_context *context, fitting *f, method how, rbf_model **model) {
   rbf_record *contents = rbf_record_create(), *report = rbf_record_create();
   rbf_status status = fill_records(context, f, how, contents, report);
-  if (status != RBF_OK) {
+  if (status != RBF_OK && !(rbf_record_number(report, "relative_residual") < 0.1)) {
     rbf_record_free(contents);
     rbf_record_free(report);
     return status;
   }
-  return rbf_model_from_records(context, contents, report, model);
+  RBF_TRY(rbf_model_from_records(context, contents, report, model));
+  double reach = f->recipe->kernel_is_open ? chosen_swing : largest_swing;
+  rbf_status swing =
+      f->options->strict.number ? RBF_OK : rbf_check_swing(context, f->samples, *model, reach);
+  f->swings = swing == RBF_INACCURATE;
+  status = swing != RBF_OK ? swing : status;
+  if (status != RBF_OK) {
+    rbf_model_free(*model);
+    *model = NULL;
+  }
+  return status;
 }
 
 typedef struct {
@@ -293,12 +309,12 @@ static void plan_methods(rbf_context *context, const fitting *f, method *plan) {
     *plan = LOCAL;
 }
 
-static rbf_status solve_problem(rbf_context *context, const fitting *f, rbf_model **model) {
+static rbf_status solve_problem(rbf_context *context, fitting *f, rbf_model **model) {
   method plan[4] = {AUTO};
   plan_methods(context, f, plan);
   const method *how = plan;
   rbf_status status = attempt(context, f, *how, model);
-  while (how[1] != AUTO && (status == RBF_INACCURATE || status == RBF_NO_MEMORY))
+  while (how[1] != AUTO && !f->swings && (status == RBF_INACCURATE || status == RBF_NO_MEMORY))
     status = attempt(context, f, *++how, model);
   bool automatic = f->options->method.number == AUTO;
   if (status == RBF_NO_MEMORY && !automatic && *how != LOCAL)
@@ -332,7 +348,8 @@ rbf_status rbf_solve(rbf_context *context, const rbf_points *points, rbf_samples
                 strict && !options->tolerance.text ? 1e-4 : 1,
                 samples->spacing,
                 limits},
-               RBF_TAKE(&pool, outputs, double)};
+               RBF_TAKE(&pool, outputs, double),
+               false};
   RBF_TRY(rbf_pool_check(context, &pool));
   for (int64_t output = 0; output < outputs; output++) {
     rbf_range range = rbf_value_range(count, samples->values + output * count);
@@ -348,14 +365,5 @@ rbf_status rbf_solve(rbf_context *context, const rbf_points *points, rbf_samples
   RBF_TRY(rbf_pose(context, &pool, samples, recipe, strict, &f.problem.equations));
   if (strict && !options->neighbors.text)
     RBF_TRY(refuse_degenerate(context, &f.problem));
-  RBF_TRY(solve_problem(context, &f, model));
-  rbf_status status = strict
-                          ? RBF_OK
-                          : rbf_check_swing(context, samples, *model,
-                                            recipe->kernel_is_open ? chosen_swing : largest_swing);
-  if (status != RBF_OK) {
-    rbf_model_free(*model);
-    *model = NULL;
-  }
-  return status;
+  return solve_problem(context, &f, model);
 }

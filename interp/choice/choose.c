@@ -32,8 +32,9 @@ static int highest_degree(const rbf_recipe *recipe, const rbf_tree *tree) {
 static rbf_status make_predictor(rbf_context *context, rbf_pool *pool, const rbf_samples *samples,
                                  int degree, rbf_predictor *p) {
   int64_t count = samples->tree.count, columns = RBF_MIN(samples->outputs, JUDGED_COLUMNS);
-  *p = (rbf_predictor){&samples->tree, columns, samples->values, samples->variance,
-                       .spacing = samples->spacing};
+  *p = (rbf_predictor){
+      &samples->tree,      columns, samples->values, samples->variance, .spacing = samples->spacing,
+      samples->tree.source};
   if (columns < samples->outputs) {
     double *few = RBF_TAKE(pool, columns * count, double);
     RBF_TRY(rbf_pool_check(context, pool));

@@ -14,7 +14,7 @@ static rbf_status fill_batch(rbf_context *worker, void *shared, int64_t index) {
   const rbf_contest *c = shared;
   int64_t first = index * RBF_BATCH;
   rbf_batch_fill(c->predictor, RBF_MIN(RBF_BATCH, c->holdout.count - first),
-                 c->holdout.sites + first * c->predictor->tree->dims, c->holdout.radii + first,
+                 c->holdout.sites + first * c->predictor->tree->dims, c->holdout.cuts + first,
                  &c->batches[index]);
   return RBF_OK;
 }

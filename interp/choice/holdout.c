@@ -1,9 +1,10 @@
 #include "interp/choice/holdout.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { TRIES = 6, SITES_PER_TASK = 64, MOST_GAP_DIMS = 3 };
+enum { PROBES = 128, TRIES = 6, SITES_PER_TASK = 64, MOST_GAP_DIMS = 3 };
 
 /* In usual spacings: a node this far from the data is in a wide gap. */
 static const double wide_gap = 4;
@@ -11,7 +12,7 @@ static const double wide_gap = 4;
 rbf_holdout rbf_holdout_create(rbf_pool *pool, const rbf_predictor *p, int64_t count) {
   return (rbf_holdout){count,
                        RBF_TAKE(pool, count * p->tree->dims, double),
-                       RBF_TAKE(pool, count, double),
+                       RBF_TAKE(pool, count, rbf_cut),
                        RBF_TAKE(pool, count * p->outputs, double),
                        RBF_TAKE(pool, count, double),
                        false,
@@ -22,7 +23,7 @@ void rbf_holdout_take(const rbf_predictor *p, const rbf_holdout *h, int64_t inde
                       double radius) {
   int64_t dims = p->tree->dims;
   memcpy(h->sites + index * dims, p->tree->coords + position * dims, dims * sizeof *h->sites);
-  h->radii[index] = fmax(radius, 1e-6 * p->spacing);
+  h->cuts[index] = (rbf_cut){fmax(radius, 1e-6 * p->spacing), RBF_CUT_BALL};
   h->variance[index] = p->variance ? p->variance[position] : 1;
   for (int64_t output = 0; output < p->outputs; output++)
     h->values[index * p->outputs + output] = p->values[output * p->tree->count + position];
@@ -88,8 +89,9 @@ static rbf_status take_sites(rbf_context *worker, void *shared, int64_t task) {
   for (int64_t i = task * SITES_PER_TASK; i < RBF_MIN((task + 1) * SITES_PER_TASK, count); i++) {
     int32_t position = 0;
     double gap = s->gaps[i] = find_gap(s, i, &position);
-    /* Where the points are too few to spare any, each is a site once. */
-    if (gap == 0 || 2 * count > p->tree->count)
+    /* A gap lends its size to any site, and is the site's own for one in four: its shores alone are
+     * too few and too unusual to judge by. With few points, each is a site once. */
+    if (gap == 0 || i / 2 % 4 > 0 || 2 * count > p->tree->count)
       position = (int32_t)(i * p->tree->count / count);
     rbf_holdout_take(p, s->holdout, i, position, s->widening * (gap - 2 * p->spacing));
   }
@@ -99,7 +101,7 @@ static rbf_status take_sites(rbf_context *worker, void *shared, int64_t task) {
 /* On contours a point has the very value of its neighbours along the line, but the line is one of
  * many: flat ground has few levels, and rounded heights rarely agree. */
 static bool are_contours(const rbf_predictor *p) {
-  enum { PROBES = 128, LEVELS = 4 };
+  enum { LEVELS = 4 };
   double levels[LEVELS], squares[3];
   int along = 0, distinct = 0;
   for (int64_t probe = 0; probe < PROBES; probe++) {
@@ -118,6 +120,19 @@ static bool are_contours(const rbf_predictor *p) {
   return 2 * along > PROBES && distinct == LEVELS;
 }
 
+/* Along a track, a point's nearest neighbours were measured just before or after it. */
+static bool are_tracks(const rbf_predictor *p) {
+  int along = 0;
+  for (int64_t probe = 0; p->rows && probe < PROBES; probe++) {
+    int32_t near[2];
+    double squares[2];
+    const double *point = p->tree->coords + probe * p->tree->count / PROBES * p->tree->dims;
+    along += rbf_tree_nearest(p->tree, point, 0, 2, near, squares) == 2 &&
+             abs(p->rows[near[0]] - p->rows[near[1]]) <= 2;
+  }
+  return 2 * along > PROBES;
+}
+
 rbf_status rbf_hold_out(rbf_context *context, rbf_pool *pool, const rbf_predictor *predictor,
                         const rbf_frame *frame, const double *bounds, int64_t wanted,
                         double widening, rbf_holdout *holdout) {
@@ -133,6 +148,10 @@ rbf_status rbf_hold_out(rbf_context *context, rbf_pool *pool, const rbf_predicto
    * gap is twice the real one. So every other site loses its whole contour. */
   holdout->contours = holdout->wide_gaps && are_contours(predictor);
   for (int64_t i = 0; holdout->contours && i < count; i += 2)
-    holdout->radii[i] = -0.5 * holdout->radii[i];
+    holdout->cuts[i] = (rbf_cut){0.5 * holdout->cuts[i].radius, RBF_CUT_CONTOUR};
+  /* Crossing tracks disagree, which shows only if one is cut and the others stay. */
+  bool tracks = holdout->wide_gaps && !holdout->contours && are_tracks(predictor);
+  for (int64_t i = 0; tracks && i < count; i++)
+    holdout->cuts[i].shape = i % 3 ? RBF_CUT_TRACK : RBF_CUT_BALL;
   return RBF_OK;
 }

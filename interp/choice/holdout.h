@@ -9,7 +9,7 @@
 typedef struct {
   int64_t count;
   double *sites;    /* [count][dims] */
-  double *radii;    /* [count] */
+  rbf_cut *cuts;    /* [count] */
   double *values;   /* [count][outputs] */
   double *variance; /* [count]: each one's multiple of the smoothing */
   bool wide_gaps;   /* much of the area lies far from the data, as between contours or tracks */

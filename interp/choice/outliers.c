@@ -64,14 +64,15 @@ static rbf_status screen_once(rbf_context *context, const rbf_points *points,
   screening s = {&samples, RBF_TAKE(&pool, count, double), RBF_TAKE(&pool, count, double),
                  .gross = RBF_ZEROS(&pool, count, bool)};
   double *scratch = RBF_TAKE(&pool, 2 * count, double);
+  rbf_cut *cuts = RBF_TAKE(&pool, count, rbf_cut);
   RBF_TRY(rbf_pool_check(context, &pool));
   for (int64_t i = 0; i < count; i++)
-    scratch[i] = 1e-6 * samples.spacing;
+    cuts[i] = (rbf_cut){1e-6 * samples.spacing, RBF_CUT_BALL};
   rbf_trial trial = rbf_neutral_trial(&predictor);
   trial.terms = predictor.polynomial.terms;
   trial.smoothing = 0.3;
-  RBF_TRY(rbf_predict_sites(context, &predictor, &trial, count, samples.tree.coords, scratch,
-                            s.errors, s.sizes, scratch + count));
+  RBF_TRY(rbf_predict_sites(context, &predictor, &trial, count, samples.tree.coords, cuts, s.errors,
+                            s.sizes, scratch + count));
   for (int64_t i = 0; i < count; i++) {
     s.errors[i] -= samples.values[i];
     scratch[i] = s.sizes[i] = fabs(s.errors[i]) / sqrt(s.sizes[i] + trial.smoothing);

@@ -71,21 +71,22 @@ static void eliminate(int64_t terms, int64_t size, int64_t found, double *basis,
   }
 }
 
-static int64_t surround(const rbf_predictor *p, const double *site, double radius,
+static int64_t surround(const rbf_predictor *p, const double *site, rbf_cut cut,
                         int32_t *positions) {
   int dims = p->tree->dims;
   double box[2 * dims];
   memcpy(box, site, dims * sizeof *site);
   memcpy(box + dims, site, dims * sizeof *site);
-  rbf_survey survey = {box, (int)p->neighbors, INT64_MAX, .beyond = radius * radius};
-  if (radius < 0 && rbf_tree_nearest(p->tree, site, 0, 1, positions, &survey.level)) {
-    survey.values = p->values;
-    survey.level = p->values[positions[0]];
+  rbf_survey survey = {box, (int)p->neighbors, INT64_MAX, .beyond = cut.radius * cut.radius};
+  if (cut.shape != RBF_CUT_BALL && rbf_tree_nearest(p->tree, site, 0, 1, positions, &(double){0})) {
+    survey.own = positions[0];
+    survey.levels = cut.shape == RBF_CUT_CONTOUR ? p->values : NULL;
+    survey.rows = cut.shape == RBF_CUT_TRACK ? p->rows : NULL;
   }
   int64_t found = rbf_surroundings(&p->surveyor, &survey, positions);
   /* A radius that takes in every point leaves out none. */
   if (found == 0) {
-    survey.beyond = 0, survey.values = NULL;
+    survey.beyond = 0, survey.levels = NULL;
     found = rbf_surroundings(&p->surveyor, &survey, positions);
   }
   for (int64_t i = found; i < p->neighbors; i++)
@@ -93,11 +94,11 @@ static int64_t surround(const rbf_predictor *p, const double *site, double radiu
   return found;
 }
 
-static void place_site(const rbf_predictor *p, const double *site, double radius,
+static void place_site(const rbf_predictor *p, const double *site, rbf_cut cut,
                        const rbf_batch *batch, int64_t lane) {
   int64_t dims = p->tree->dims, m = p->neighbors, terms = p->polynomial.terms;
   int32_t positions[MOST_NEIGHBORS];
-  int64_t found = surround(p, site, radius, positions);
+  int64_t found = surround(p, site, cut, positions);
   double basis[(terms + 1) * (m + 1)], *row = basis + terms * (m + 1);
   rbf_polynomial local = p->polynomial;
   local.center = site;
@@ -125,17 +126,18 @@ static void place_site(const rbf_predictor *p, const double *site, double radius
   }
 }
 
-void rbf_batch_fill(const rbf_predictor *p, int64_t count, const double *sites, const double *radii,
+void rbf_batch_fill(const rbf_predictor *p, int64_t count, const double *sites, const rbf_cut *cuts,
                     const rbf_batch *batch) {
   for (int64_t lane = 0; lane < count; lane++)
-    place_site(p, sites + lane * p->tree->dims, radii ? radii[lane] : 0, batch, lane);
+    place_site(p, sites + lane * p->tree->dims, cuts ? cuts[lane] : (rbf_cut){0}, batch, lane);
 }
 
 typedef struct {
   const rbf_predictor *predictor;
   const rbf_trial *trial;
   int64_t count;
-  const double *sites, *radii;
+  const double *sites;
+  const rbf_cut *cuts;
   double *values, *variance, *roughness;
 } job;
 
@@ -149,7 +151,7 @@ static rbf_status predict_part(rbf_context *worker, void *shared, int64_t task) 
   int64_t end = RBF_MIN((task + 1) * BATCHES_PER_TASK * RBF_BATCH, j->count);
   for (int64_t first = task * BATCHES_PER_TASK * RBF_BATCH; first < end; first += RBF_BATCH) {
     int64_t count = RBF_MIN(RBF_BATCH, end - first);
-    rbf_batch_fill(p, count, j->sites + first * p->tree->dims, j->radii ? j->radii + first : NULL,
+    rbf_batch_fill(p, count, j->sites + first * p->tree->dims, j->cuts ? j->cuts + first : NULL,
                    &batch);
     RBF_DISPATCH(worker, rbf_batch_predict, p, &batch, j->trial, &forecast);
     for (int64_t lane = 0; lane < count; lane++) {
@@ -167,9 +169,9 @@ static rbf_status predict_part(rbf_context *worker, void *shared, int64_t task) 
 
 rbf_status rbf_predict_sites(rbf_context *context, const rbf_predictor *predictor,
                              const rbf_trial *trial, int64_t count, const double *sites,
-                             const double *radii, double *values, double *variance,
+                             const rbf_cut *cuts, double *values, double *variance,
                              double *roughness) {
   return rbf_parallel_for(
       context, "predicting", rbf_ceil_div(count, BATCHES_PER_TASK * RBF_BATCH), predict_part,
-      &(job){predictor, trial, count, sites, radii, values, variance, roughness});
+      &(job){predictor, trial, count, sites, cuts, values, variance, roughness});
 }

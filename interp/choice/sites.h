@@ -19,7 +19,8 @@ typedef struct {
   const double *variance;    /* [count] or NULL: each point's multiple of the smoothing */
   rbf_polynomial polynomial; /* of the highest degree that will be tried */
   double spacing;
-  /* set by rbf_predictor_prepare */
+  const int32_t *rows; /* [count] or NULL: the order in which the points were given */
+                       /* set by rbf_predictor_prepare */
   rbf_surveyor surveyor;
   int64_t neighbors;
 } rbf_predictor;
@@ -38,11 +39,19 @@ typedef struct {
 /* The caller checks the pool. */
 rbf_batch rbf_batch_create(rbf_pool *pool, const rbf_predictor *predictor);
 
-/* Surrounds 1 to RBF_BATCH sites [count][dims], leaving out the points that are nearer to each than
- * its radius. NULL radii leave out nothing. A negative one stands for its size and, besides, all
- * points of the same value as the nearest: a whole contour. */
+/* What is left out around a held-out point. */
+typedef struct {
+  double radius;
+  enum {
+    RBF_CUT_BALL,    /* all points within the radius */
+    RBF_CUT_CONTOUR, /* those, and all of the same value */
+    RBF_CUT_TRACK    /* only those of them that were measured at about the same time */
+  } shape;
+} rbf_cut;
+
+/* Surrounds 1 to RBF_BATCH sites [count][dims]. NULL cuts leave out nothing. */
 void rbf_batch_fill(const rbf_predictor *predictor, int64_t count, const double *sites,
-                    const double *radii, const rbf_batch *batch);
+                    const rbf_cut *cuts, const rbf_batch *batch);
 
 typedef struct {
   rbf_kernel kernel;
@@ -70,7 +79,7 @@ RBF_SIMD_DECLARE(void, rbf_batch_predict, const rbf_predictor *predictor, const 
  * [count][outputs] and variance [count]. */
 rbf_status rbf_predict_sites(rbf_context *context, const rbf_predictor *predictor,
                              const rbf_trial *trial, int64_t count, const double *sites,
-                             const double *radii, double *values, double *variance,
+                             const rbf_cut *cuts, double *values, double *variance,
                              double *roughness);
 
 #endif

@@ -31,16 +31,20 @@ static rbf_status load_points(rbf_context *context, rbf_pool *pool, const rbf_mo
   RBF_TRY(rbf_tree_build(context, pool, dims, basis.count, basis.coords, &e->tree));
   int64_t count = basis.count;
   double *values = RBF_TAKE(pool, model->outputs * count, double);
+  const int32_t *given = NULL;
+  RBF_TRY(rbf_get_indices(context, model->contents, "rows", count, 1, RBF_MAX_POINTS, &given));
+  int32_t *rows = RBF_TAKE(pool, count, int32_t);
   double *smoothing = basis.smoothing ? RBF_TAKE(pool, count, double) : NULL;
   RBF_TRY(rbf_pool_check(context, pool));
   for (int64_t i = 0; i < count; i++) {
     for (int64_t output = 0; output < model->outputs; output++)
       values[output * count + i] = ((const double *)stored)[output * count + e->tree.source[i]];
+    rows[i] = given[e->tree.source[i]];
     if (smoothing)
       e->noise += (smoothing[i] = basis.smoothing[e->tree.source[i]]) / (double)count;
   }
-  e->predictor = (rbf_predictor){&e->tree, model->outputs, values, smoothing,
-                                 .spacing = rbf_usual_spacing(&e->tree)};
+  e->predictor = (rbf_predictor){
+      &e->tree, model->outputs, values, smoothing, .spacing = rbf_usual_spacing(&e->tree), rows};
   if (!(e->predictor.spacing > 0) || count < 3L + basis.polynomial.terms)
     return RBF_FAIL(context, RBF_BAD_DATA, "the model has too few points to tell its uncertainty");
   int degree =
@@ -80,7 +84,7 @@ static rbf_status calibrate(rbf_context *context, const rbf_model *model, estima
   double *roughness = RBF_TAKE(&pool, h.count * outputs, double),
          *sizes = RBF_TAKE(&pool, h.count, double);
   RBF_TRY(rbf_pool_check(context, &pool));
-  RBF_TRY(rbf_predict_sites(context, &e->predictor, &e->trial, h.count, h.sites, h.radii, values,
+  RBF_TRY(rbf_predict_sites(context, &e->predictor, &e->trial, h.count, h.sites, h.cuts, values,
                             variance, roughness));
   for (int64_t output = 0; output < outputs; output++) {
     int64_t count = 0;

@@ -10,7 +10,7 @@
 /* Shares of the residual that is aimed at: where the iteration stops, and the error of a
  * step's product and of the one that checks the result. Errors in the steps cost iterations, and
  * digits cost little below three dimensions. */
-static const double goal_share = 0.6, check_share = 0.1, step_shares[] = {0.001, 0.02};
+static const double goal_share = 0.6, check_share = 0.2, step_shares[] = {0.001, 0.15};
 
 enum {
   MOST_ITERATIONS = 400,

@@ -1,9 +1,10 @@
 #include "interp/space/scales.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { NODES_PER_TASK = 4096, STACK = 160 };
+enum { NODES_PER_TASK = 4096, STACK = 160, TRACK_ROWS = 300 };
 
 typedef struct {
   const rbf_tree *tree;
@@ -139,6 +140,12 @@ static void keep_least(uint64_t *keys, int count, int wanted) {
   }
 }
 
+RBF_INLINE bool is_left_out(const rbf_survey *s, int32_t position, double square) {
+  if (s->levels && s->levels[position] == s->levels[s->own])
+    return true;
+  return square < s->beyond && (!s->rows || abs(s->rows[position] - s->rows[s->own]) < TRACK_ROWS);
+}
+
 RBF_INLINE int survey_keys(int dims, const rbf_surveyor *s, const rbf_survey *survey,
                            uint64_t *keys) {
   const rbf_tree *tree = s->tree;
@@ -170,8 +177,7 @@ RBF_INLINE int survey_keys(int dims, const rbf_surveyor *s, const rbf_survey *su
       const double *point = tree->coords + (int64_t)i * dims;
       double gap = rbf_square_gap(dims, survey->box, point, point);
       keys[found] = candidate(gap * s->costs[i], i);
-      found += (keys[found] < limit) & (gap >= survey->beyond) &
-               (!survey->values || survey->values[i] != survey->level) &
+      found += (keys[found] < limit) & !is_left_out(survey, i, gap) &
                ((i < survey->coarse_from) | (s->scales[i] >= survey->coarse_scale));
     }
     if (found >= survey->wanted + survey->wanted / 2) {

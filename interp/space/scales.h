@@ -31,9 +31,11 @@ typedef struct {
   int64_t coarse_from;
   float coarse_scale;
   double beyond; /* points at a smaller squared distance do not count */
-                 /* Unless this is NULL, nor do those whose value here is `level`. */
-  const double *values;
-  double level;
+  /* Given levels [count], nor do the points on the level of the one at position `own`. Given rows
+   * [count], `beyond` applies only to the points within a few hundred rows of that one. */
+  const double *levels;
+  const int32_t *rows;
+  int32_t own;
 } rbf_survey;
 
 /* Writes the positions of the `wanted` nearest points by that measure, in no order, and returns

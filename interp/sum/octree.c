@@ -32,9 +32,21 @@ int rbf_box_candidates(const rbf_octree *tree, const rbf_box *box, const rbf_box
   return count;
 }
 
+/* Each level divides a leaf's points by four or eight, which can miss the best number by half. A
+ * root up to twice as large hits it, for points that fill their bounding box. */
+static double enlargement(const rbf_octree *tree, const double *low, const double *high,
+                          double extent) {
+  double in_root = (double)tree->points[RBF_SOURCES].count;
+  for (int axis = 0; axis < tree->dims; axis++)
+    in_root *= extent / fmax(high[axis] - low[axis], 1e-6 * extent);
+  double levels = log2(in_root / (0.42 * leaf_limits[tree->dims][0])) / tree->dims;
+  double shortfall = ceil(levels - 0.15) - levels;
+  return shortfall > 0.1 && levels > 2 ? exp2(shortfall) : 1;
+}
+
 /* The side has few binary digits and the corner is a multiple of its last, so that every centre
  * is exact. */
-static void enclose(rbf_octree *tree) {
+static void enclose(rbf_octree *tree, bool square) {
   double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
   double extent = 1e-100, box[6];
   for (int set = 0; set < 2; set++) {
@@ -45,6 +57,8 @@ static void enclose(rbf_octree *tree) {
       extent = fmax(extent, high[axis] - low[axis]);
     }
   }
+  if (square)
+    extent *= enlargement(tree, low, high, extent);
   double unit = exp2(floor(log2(extent)) - 8);
   tree->side = unit * (ceil(extent / unit) + 2);
   for (int axis = 0; axis < tree->dims; axis++)
@@ -161,7 +175,7 @@ rbf_status rbf_octree_build(rbf_context *context, rbf_pool *pool, int dims, int6
   tree->points[RBF_TARGETS] = tree->points[RBF_SOURCES];
   if (targets)
     RBF_TRY(copy_points(context, pool, dims, target_count, targets, &tree->points[RBF_TARGETS]));
-  enclose(tree);
+  enclose(tree, !targets);
   rbf_box *root = tree->levels[0].boxes = RBF_TAKE(pool, 1, rbf_box);
   RBF_TRY(rbf_pool_check(context, pool));
   *root = (rbf_box){.count = {(int32_t)source_count, (int32_t)tree->points[RBF_TARGETS].count}};
