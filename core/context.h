@@ -22,7 +22,12 @@ struct rbf_context {
       return tried_;                                                                               \
   } while (0)
 
+/* Under a sanitizer, forced inlining makes the vector code take minutes to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define RBF_INLINE static inline
+#else
 #define RBF_INLINE static inline __attribute__((always_inline))
+#endif
 #define RBF_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define RBF_MAX(a, b) ((a) > (b) ? (a) : (b))
 

@@ -66,8 +66,8 @@ typedef struct {
   const rbf_recipe *recipe;
   const rbf_options *options;
   rbf_problem problem;
-  double *scales; /* [outputs]: what the tolerance is a share of */
-  bool swings;
+  double *scales;       /* [outputs]: what the tolerance is a share of */
+  bool swings, drowned; /* how earlier attempts failed */
 } fitting;
 
 static rbf_status solve_points(rbf_context *context, const rbf_points *points,
@@ -215,22 +215,22 @@ static rbf_status fill_records(rbf_context *context, const fitting *f, method ho
   return judge(context, f, how, &outcome, report);
 }
 
-/* A fit that swings ends the search for a method, even if it also missed the tolerance by a little:
- * the fault is the kernel's, and patches would only hide it. */
 static rbf_status attempt(rbf_context *context, fitting *f, method how, rbf_model **model) {
   rbf_record *contents = rbf_record_create(), *report = rbf_record_create();
   rbf_status status = fill_records(context, f, how, contents, report);
-  if (status != RBF_OK && !(rbf_record_number(report, "relative_residual") < 0.1)) {
+  if (status != RBF_OK) {
     rbf_record_free(contents);
     rbf_record_free(report);
     return status;
   }
   RBF_TRY(rbf_model_from_records(context, contents, report, model));
-  double reach = f->recipe->kernel_is_open ? chosen_swing : largest_swing;
-  rbf_status swing =
-      f->options->strict.number ? RBF_OK : rbf_check_swing(context, f->samples, *model, reach);
-  f->swings = swing == RBF_INACCURATE;
-  status = swing != RBF_OK ? swing : status;
+  /* A global fit that drowned in rounding error hints at a wild function, which patches would only
+   * half hide. */
+  bool suspect = f->drowned && how == LOCAL;
+  double reach = f->recipe->kernel_is_open || suspect ? chosen_swing : largest_swing;
+  status = f->options->strict.number ? RBF_OK
+                                     : rbf_check_swing(context, f->samples, *model, reach, suspect);
+  f->swings = status == RBF_INACCURATE;
   if (status != RBF_OK) {
     rbf_model_free(*model);
     *model = NULL;
@@ -314,8 +314,10 @@ static rbf_status solve_problem(rbf_context *context, fitting *f, rbf_model **mo
   plan_methods(context, f, plan);
   const method *how = plan;
   rbf_status status = attempt(context, f, *how, model);
-  while (how[1] != AUTO && !f->swings && (status == RBF_INACCURATE || status == RBF_NO_MEMORY))
+  while (how[1] != AUTO && !f->swings && (status == RBF_INACCURATE || status == RBF_NO_MEMORY)) {
+    f->drowned = status == RBF_INACCURATE;
     status = attempt(context, f, *++how, model);
+  }
   bool automatic = f->options->method.number == AUTO;
   if (status == RBF_NO_MEMORY && !automatic && *how != LOCAL)
     rbf_set_message(context, "%s; leave out --method", context->message);
@@ -349,6 +351,7 @@ rbf_status rbf_solve(rbf_context *context, const rbf_points *points, rbf_samples
                 samples->spacing,
                 limits},
                RBF_TAKE(&pool, outputs, double),
+               false,
                false};
   RBF_TRY(rbf_pool_check(context, &pool));
   for (int64_t output = 0; output < outputs; output++) {

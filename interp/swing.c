@@ -27,14 +27,15 @@ RBF_INLINE void find_steepest(int dims, const rbf_samples *s, pair *steepest) {
 }
 
 /* Each probe lies part of the way from a point to another, at offsets of every scale in the tree's
- * order. Half start from the steepest pairs. */
+ * order. Half of the first ones start from the steepest pairs. */
 static void place_probes(const rbf_samples *s, const pair *steepest, int64_t count,
                          double *probes) {
   int64_t points = s->tree.count, dims = s->tree.dims;
   for (int64_t p = 0; p < count; p++) {
     double phase = (double)p * 0.6180339887498949;
     int64_t offset = (int64_t)pow((double)points, phase - floor(phase));
-    int64_t from = p % 2 ? steepest[p / 2 / PROBES_PER_PAIR].first : p * points / count;
+    int64_t from =
+        p % 2 && p < MOST_PROBES ? steepest[p / 2 / PROBES_PER_PAIR].first : p * points / count;
     int64_t to = from + (p % 4 < 2 ? offset : -offset);
     to = RBF_MIN(RBF_MAX(to, 0), points - 1);
     for (int64_t axis = 0; axis < dims; axis++)
@@ -44,8 +45,8 @@ static void place_probes(const rbf_samples *s, const pair *steepest, int64_t cou
 }
 
 rbf_status rbf_check_swing(rbf_context *context, const rbf_samples *s, const rbf_model *model,
-                           double largest_swing) {
-  int64_t count = RBF_MIN(s->tree.count / 4 + 8, MOST_PROBES);
+                           double largest_swing, bool closely) {
+  int64_t count = RBF_MIN(s->tree.count / 4 + 8, closely ? 64 * MOST_PROBES : MOST_PROBES);
   pair steepest[STEEP_PAIRS] = {{0}};
   RBF_WITH_CONSTANT_DIMS(dims, s->tree.dims, find_steepest(dims, s, steepest));
   RBF_SCOPED_POOL(pool);

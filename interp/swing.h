@@ -6,8 +6,9 @@
 #include "interp/samples.h"
 
 /* Probes the model inside the samples' hull, most of all beside their steepest pairs.
- * RBF_INACCURATE when it leaves the values' range by more than `largest_swing` times that range. */
+ * RBF_INACCURATE when it leaves the values' range by more than `largest_swing` times that range. To
+ * look `closely` takes many more probes. */
 rbf_status rbf_check_swing(rbf_context *context, const rbf_samples *samples, const rbf_model *model,
-                           double largest_swing);
+                           double largest_swing, bool closely);
 
 #endif

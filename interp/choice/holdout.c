@@ -15,8 +15,7 @@ rbf_holdout rbf_holdout_create(rbf_pool *pool, const rbf_predictor *p, int64_t c
                        RBF_TAKE(pool, count, rbf_cut),
                        RBF_TAKE(pool, count * p->outputs, double),
                        RBF_TAKE(pool, count, double),
-                       false,
-                       false};
+                       .wide_gaps = false};
 }
 
 void rbf_holdout_take(const rbf_predictor *p, const rbf_holdout *h, int64_t index, int64_t position,
@@ -150,8 +149,8 @@ rbf_status rbf_hold_out(rbf_context *context, rbf_pool *pool, const rbf_predicto
   for (int64_t i = 0; holdout->contours && i < count; i += 2)
     holdout->cuts[i] = (rbf_cut){0.5 * holdout->cuts[i].radius, RBF_CUT_CONTOUR};
   /* Crossing tracks disagree, which shows only if one is cut and the others stay. */
-  bool tracks = holdout->wide_gaps && !holdout->contours && are_tracks(predictor);
-  for (int64_t i = 0; tracks && i < count; i++)
+  holdout->tracks = holdout->wide_gaps && !holdout->contours && are_tracks(predictor);
+  for (int64_t i = 0; holdout->tracks && i < count; i++)
     holdout->cuts[i].shape = i % 3 ? RBF_CUT_TRACK : RBF_CUT_BALL;
   return RBF_OK;
 }

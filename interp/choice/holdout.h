@@ -14,6 +14,7 @@ typedef struct {
   double *variance; /* [count]: each one's multiple of the smoothing */
   bool wide_gaps;   /* much of the area lies far from the data, as between contours or tracks */
   bool contours;    /* the even sites are without their whole contour */
+  bool tracks;      /* most sites are without a stretch of their own track only */
 } rbf_holdout;
 
 /* At most `wanted` of the predictor's points. `bounds` [2][frame->dims] is in users' coordinates. A

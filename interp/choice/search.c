@@ -20,7 +20,7 @@ enum { MOST_TRIALS = 256, MOST_POINTS_FOR_FLAT_KERNELS = 1500 };
 /* Rough data keep this much smoothing, which costs nothing and stops a close pair from raising a
  * spike. Smoothing that makes no odds to smooth data is dropped. */
 static const double least_smoothing = -8, no_smoothing = -1000;
-static const double smooth_exponent = 3;
+static const double smooth_exponent = 3, most_overshoot = 0.05;
 /* Scores that differ by less than this, as shares of the squared range, are rounding error. */
 static const double noise_floor = 1e-22;
 
@@ -206,6 +206,19 @@ static void walk_metric(search *s, bool geographic, double step) {
   walk(s, TILT_SINE, step, -4, 4);
 }
 
+/* A site sees only some points of a dense track, and so misses most of the conflicts between
+ * tracks that a whole fit must bend to. Of settings that score alike, the smoothest is the safest.
+ */
+static void lean_to_smoothing(search *s) {
+  double limit = 1.03 * s->best.score;
+  for (candidate c = s->best; isnan(s->asked->smoothing) && !is_smooth(s); s->best = c) {
+    c.at[SMOOTHING] += 1.5;
+    c.score = score_of(s, c);
+    if (!(c.score <= limit) || c.at[SMOOTHING] > 8)
+      return;
+  }
+}
+
 static void run_search(search *s, bool geographic) {
   s->best = (candidate){s->asked->kernel.id, {1.5, -2, -2}, INFINITY};
   if (!isnan(s->asked->smoothing))
@@ -227,6 +240,8 @@ static void run_search(search *s, bool geographic) {
     walk_metric(s, geographic, 0.25);
   refine(s, 0.5);
   try_exact(s);
+  if (s->contest->holdout.tracks)
+    lean_to_smoothing(s);
   if (s->asked->kernel_is_open &&
       s->best.at[EXPONENT] >=
           (s->contest->predictor->tree->count <= MOST_POINTS_FOR_FLAT_KERNELS ? 1.75 : 2.75))
@@ -256,6 +271,6 @@ rbf_status rbf_search(rbf_context *context, const rbf_contest *contest, bool geo
    * freedom to peak between the points, unless the gaps are wide. */
   if (isnan(recipe->overshoot) && (!is_smooth(s) || contest->holdout.wide_gaps) &&
       choice->error > 1e-7)
-    recipe->overshoot = rbf_tidy(2 * choice->error);
+    recipe->overshoot = rbf_tidy(fmin(2 * choice->error, most_overshoot));
   return RBF_OK;
 }

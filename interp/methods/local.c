@@ -66,35 +66,38 @@ static bool holds(int dims, const double *box, const double *point) {
   return inside;
 }
 
-/* Notes the misfit at the cell's own points, and sums the solution at a vector's worth of them:
- * rounding error is much the same at all. */
+/* Notes the misfit at the cell's own points, and sums the solution at a vector's worth of them.
+ * Rounding error is much the same at all, so the rest are summed only if it nears the tolerance. */
 static rbf_status check_patch(rbf_context *worker, const patchwork *p, const double *box,
                               const rbf_expansion *patch, const rbf_equations *e,
                               const double *values, rbf_outcome *misfits) {
   enum { CHECKED = 8 };
-  int64_t dims = e->polynomial.dims, outputs = patch->outputs, chosen[CHECKED], count = 0;
+  int64_t dims = e->polynomial.dims, outputs = patch->outputs, own[e->count], count = 0;
   RBF_SCOPED_POOL(pool);
   double *points = RBF_TAKE(&pool, CHECKED * (dims + outputs), double);
   RBF_TRY(rbf_pool_check(worker, &pool));
   double *sums = points + CHECKED * dims, *largest = p->residuals + worker->worker * outputs;
-  for (int64_t i = 0; i < e->count; i++) {
-    if (!holds((int)dims, box, e->coords + i * dims))
-      continue;
-    for (int64_t output = 0; e->smoothing && output < outputs; output++)
-      rbf_note_misfit(misfits, e->smoothing[i] * patch->weights[output * e->count + i]);
-    if (count < CHECKED) {
-      memcpy(points + count * dims, e->coords + i * dims, dims * sizeof *points);
-      chosen[count++] = i;
+  for (int64_t i = 0; i < e->count; i++)
+    if (holds((int)dims, box, e->coords + i * dims))
+      own[count++] = i;
+  for (int64_t k = 0; e->smoothing && k < count; k++)
+    for (int64_t output = 0; output < outputs; output++)
+      rbf_note_misfit(misfits, e->smoothing[own[k]] * patch->weights[output * e->count + own[k]]);
+  bool doubtful = false;
+  for (int64_t first = 0; first < count && (first == 0 || doubtful); first += CHECKED) {
+    int64_t checked = RBF_MIN(CHECKED, count - first), *rows = own + first;
+    for (int64_t k = 0; k < checked; k++)
+      memcpy(points + k * dims, e->coords + rows[k] * dims, dims * sizeof *points);
+    RBF_TRY(rbf_expansion_evaluate(worker, patch, checked, points, sums, NULL));
+    for (int64_t k = 0; k < checked * outputs; k++) {
+      int64_t row = rows[k / outputs], output = k % outputs, at = output * e->count + row;
+      double residual =
+          values[at] - sums[k] - (e->smoothing ? e->smoothing[row] * patch->weights[at] : 0);
+      /* Other patches and other orders of summation round differently, which this allows for. */
+      largest[output] = rbf_worse(largest[output], 2 * residual);
+      doubtful |= fabs(residual) > 0.01 * p->problem->allowed[output];
     }
   }
-  RBF_TRY(rbf_expansion_evaluate(worker, patch, count, points, sums, NULL));
-  for (int64_t k = 0; k < count; k++)
-    for (int64_t output = 0; output < outputs; output++) {
-      int64_t at = output * e->count + chosen[k];
-      double misfit = e->smoothing ? e->smoothing[chosen[k]] * patch->weights[at] : 0;
-      largest[output] =
-          rbf_worse(largest[output], values[at] - sums[k * outputs + output] - misfit);
-    }
   return RBF_OK;
 }
 

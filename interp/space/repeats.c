@@ -5,11 +5,24 @@
 #include <float.h>
 #include <math.h>
 
-enum { MOST_PROBES = 255, NEIGHBORS = 4, NODES_PER_TASK = 4096 };
+enum { MOST_PROBES = 255, NEIGHBORS = 4, MOST_COPIES = 256, NODES_PER_TASK = 4096 };
+
+/* The distance to the next station, if the point is one of a few readings a hair apart; else 0. */
+static double past_copies(const rbf_tree *tree, const double *point) {
+  int32_t positions[MOST_COPIES];
+  double squares[MOST_COPIES];
+  int found = rbf_tree_nearest(tree, point, DBL_MIN, (int)RBF_MIN(MOST_COPIES, tree->count / 4),
+                               positions, squares);
+  for (int k = NEIGHBORS; k < found; k++)
+    if (squares[k] > 1e6 * squares[k - 1])
+      return sqrt(squares[k]);
+  return 0;
+}
 
 double rbf_usual_spacing(const rbf_tree *tree) {
   int64_t probes = RBF_MIN(RBF_MIN(tree->count, 7 + tree->count / 16), MOST_PROBES);
   double distances[MOST_PROBES];
+  double diameter = sqrt(rbf_square_distance(tree->dims, tree->boxes, tree->boxes + tree->dims));
   for (int64_t probe = 0; probe < probes; probe++) {
     int32_t positions[NEIGHBORS];
     double squares[NEIGHBORS];
@@ -20,6 +33,9 @@ double rbf_usual_spacing(const rbf_tree *tree) {
     if (found == 0)
       return 0;
     distances[probe] = sqrt(squares[found - 1]) * pow(found, -1.0 / tree->dims);
+    if (distances[probe] < 0.01 * diameter / sqrt((double)tree->count))
+      distances[probe] =
+          fmax(distances[probe], past_copies(tree, tree->coords + position * tree->dims));
   }
   return gsl_stats_median(distances, 1, probes);
 }
