@@ -207,7 +207,8 @@ static void walk_metric(search *s, bool geographic, double step) {
 }
 
 /* A site sees only some points of a dense track, and so misses most of the conflicts between
- * tracks that a whole fit must bend to. Of settings that score alike, the smoothest is the safest.
+ * tracks that a whole fit must bend to. Of settings that score alike, the smoothest is then the
+ * safest. Tracks that agree give a high exponent, and are left alone.
  */
 static void lean_to_smoothing(search *s) {
   double limit = 1.03 * s->best.score;
@@ -240,7 +241,7 @@ static void run_search(search *s, bool geographic) {
     walk_metric(s, geographic, 0.25);
   refine(s, 0.5);
   try_exact(s);
-  if (s->contest->holdout.tracks)
+  if (s->contest->holdout.tracks && s->best.at[EXPONENT] <= 1.5)
     lean_to_smoothing(s);
   if (s->asked->kernel_is_open &&
       s->best.at[EXPONENT] >=

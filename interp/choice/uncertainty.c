@@ -67,7 +67,7 @@ static double factor_for(int64_t count, double *sizes) {
   double mean_square = 0, trust = (double)count / ((double)count + 100);
   for (int64_t i = 0; i < count; i++)
     mean_square += fmin(sizes[i] * sizes[i], 100) / (double)count;
-  double upper = gsl_stats_select(sizes, 1, count, (size_t)(0.95 * (double)count));
+  double upper = gsl_stats_select(sizes, 1, count, (size_t)(0.955 * (double)count));
   return trust * upper / 1.96 + (1 - trust) * sqrt(mean_square);
 }
 

@@ -112,7 +112,9 @@ rbf_status rbf_skeleton_create(rbf_context *context, rbf_pool *pool, const rbf_k
                                int dims, double digits, rbf_skeleton *s) {
   int order = 2 * (int)fmin(fmax(ceil((digits - 2) / digits_per_order / 2), 4), dims < 3 ? 8 : 5);
   int moments = (int)pow(order, dims), most = dims == 3 ? moments / 2 : moments;
-  int64_t count = dims == 1 ? 64 : dims == 2 ? 20 * order : moments;
+  int64_t count = dims == 1   ? 64
+                  : dims == 2 ? (kernel->id == RBF_THIN_PLATE ? 12 : 20) * order
+                              : moments;
   *s = (rbf_skeleton){.dims = dims, .order = order, .moments = moments};
   RBF_SCOPED_POOL(scratch);
   rbf_polynomial low;

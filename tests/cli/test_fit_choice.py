@@ -115,7 +115,6 @@ def cliff(count):
     return points, 100.0 * (points @ [1, 0.4] > 0.7)
 
 
-@pytest.mark.xfail(reason="the chosen fit overshoots by a fifth of the cliff's height")
 @pytest.mark.parametrize("count", [300, 4000])
 def test_defaults_do_not_overshoot_a_cliff(rbfkit, count):
     assert largest(Fit(rbfkit, *cliff(count))(QUERIES) - 50) < 65

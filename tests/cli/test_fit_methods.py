@@ -72,9 +72,7 @@ def test_local_is_as_good_as_global_on_awkward_surveys(rbfkit, layout):
 
 @pytest.mark.parametrize("dims", [1, 2, 3])
 @pytest.mark.parametrize("kernel", INTERPOLATING)
-def test_local_passes_through_the_data(rbfkit, request, kernel, dims):
-    if (kernel, dims) == ("gaussian", 3):
-        request.applymarker(pytest.mark.xfail(reason="patches check only a sample of their points"))
+def test_local_passes_through_the_data(rbfkit, kernel, dims):
     points, queries = spread([0, 300, 900, 700][dims], dims), 0.1 + 0.8 * scatter(100, dims)
     values = hills(points)
     fit = Fit(rbfkit, points, values, *kernel_options(kernel), "--method", "local")

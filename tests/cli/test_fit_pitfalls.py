@@ -45,16 +45,7 @@ def test_repeats_are_merged_and_weigh_as_many(rbfkit, apart, smoothing):
     assert largest(fit(queries) - expected(queries)) < 1e-5
 
 
-@pytest.mark.parametrize(
-    "copies",
-    [
-        2,
-        3,
-        pytest.param(
-            8, marks=pytest.mark.xfail(reason="groups of five or more set the usual spacing")
-        ),
-    ],
-)
+@pytest.mark.parametrize("copies", [2, 3, 8])
 def test_a_survey_that_repeats_every_point_a_hair_apart(rbfkit, copies):
     random = np.random.default_rng(0)
     points = np.repeat(spread(100), copies, axis=0) + 1e-8 * random.normal(size=(100 * copies, 2))

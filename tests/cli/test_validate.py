@@ -202,7 +202,6 @@ def test_outliers_and_residuals_keep_the_inputs_rows(rbfkit):
 
 
 @pytest.mark.parametrize("dims", [1, 2, 3])
-@pytest.mark.xfail(reason="the option table does not list validate for --preview")
 def test_preview(rbfkit, dims):
     points = spread(80, dims)
     rbfkit("validate", save("p.h5", points, rough(points)), *THIN_PLATE, "--preview", "p.png")
