@@ -107,10 +107,12 @@ def case_made(bench: Bench) -> None:
         train, test = save(bench, "train.csv", rows), save(bench, "test.csv", truth)
         flat = LinearNDInterpolator(rows[:, :2], rows[:, 2])(truth[:, :2]) - truth[:, 2]
         inside = np.isfinite(flat)
+        report, errors, _ = predict(bench, train, test)
         bench.row(
             name,
-            default=rms(predict(bench, train, test)[1][inside]),
+            default=rms(errors[inside]),
             triangulation=rms(flat[inside]),
             thin_plate=rms(predict(bench, train, test, "--kernel", "thin_plate")[1][inside]),
             linear=rms(predict(bench, train, test, "--kernel", "linear")[1][inside]),
+            choice=report["options"],
         )

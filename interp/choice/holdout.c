@@ -135,21 +135,25 @@ static bool are_tracks(const rbf_predictor *p) {
 rbf_status rbf_hold_out(rbf_context *context, rbf_pool *pool, const rbf_predictor *predictor,
                         const rbf_frame *frame, const double *bounds, int64_t wanted,
                         double widening, rbf_holdout *holdout) {
-  int64_t count = RBF_MIN(wanted, predictor->tree->count), wide = 0;
+  int64_t count = RBF_MIN(wanted, predictor->tree->count), wide = 0, open = 0;
   *holdout = rbf_holdout_create(pool, predictor, count);
   sampling s = {predictor, frame, bounds, widening, holdout, RBF_TAKE(pool, count, double)};
   RBF_TRY(rbf_pool_check(context, pool));
   RBF_TRY(rbf_parallel_for(context, NULL, rbf_ceil_div(count, SITES_PER_TASK), take_sites, &s));
-  for (int64_t i = 0; i < count; i++)
+  for (int64_t i = 0; i < count; i++) {
     wide += s.gaps[i] > wide_gap * predictor->spacing;
+    open += s.gaps[i] > wide_gap / 2 * predictor->spacing;
+  }
   holdout->wide_gaps = 10 * wide > count;
+  /* An even scatter leaves far less than a tenth of its area that open. */
+  bool in_lines = 10 * open > count;
   /* The rest of a contour gives its level away, however much of it is cut out; yet without it the
    * gap is twice the real one. So every other site loses its whole contour. */
-  holdout->contours = holdout->wide_gaps && are_contours(predictor);
+  holdout->contours = in_lines && are_contours(predictor);
   for (int64_t i = 0; holdout->contours && i < count; i += 2)
     holdout->cuts[i] = (rbf_cut){0.5 * holdout->cuts[i].radius, RBF_CUT_CONTOUR};
   /* Crossing tracks disagree, which shows only if one is cut and the others stay. */
-  holdout->tracks = holdout->wide_gaps && !holdout->contours && are_tracks(predictor);
+  holdout->tracks = in_lines && !holdout->contours && are_tracks(predictor);
   for (int64_t i = 0; holdout->tracks && i < count; i++)
     holdout->cuts[i].shape = i % 3 ? RBF_CUT_TRACK : RBF_CUT_BALL;
   return RBF_OK;

@@ -199,8 +199,10 @@ static void walk_metric(search *s, bool geographic, double step) {
   for (int axis = 2 + geographic;
        s->asked->scales_are_open && axis < RBF_MIN(tree->dims, MOST_SCALES); axis++)
     walk(s, SCALE + axis, 2 * step, -8, 8);
-  /* East and north are one pair of directions only across a part of the globe. */
-  if (!s->asked->anisotropy_is_open || (geographic && tree->boxes[2] < -0.1 * RBF_EARTH_RADIUS))
+  /* East and north are one pair of directions only across a part of the globe. Sites on tracks
+   * mostly look along them, and would take the tracks' direction for the ground's. */
+  if (!s->asked->anisotropy_is_open || (s->asked->kernel_is_open && s->contest->holdout.tracks) ||
+      (geographic && tree->boxes[2] < -0.1 * RBF_EARTH_RADIUS))
     return;
   walk(s, TILT_COSINE, step, -4, 4);
   walk(s, TILT_SINE, step, -4, 4);
