@@ -86,9 +86,13 @@ double rbf_contest_error(const rbf_contest *c) {
 }
 
 void rbf_contest_level(const rbf_contest *c) {
-  double mean_log = 0, count = (double)c->holdout.count;
-  for (int64_t i = 0; i < c->holdout.count; i++)
+  double mean_log = 0, mean = 0, count = (double)c->holdout.count;
+  for (int64_t i = 0; i < c->holdout.count; i++) {
     mean_log += log(c->expected[i] + 1e-30) / count;
-  for (int64_t i = 0; isfinite(mean_log) && i < c->holdout.count; i++)
-    c->weights[i] /= pow(1 + c->expected[i] / exp(mean_log), 0.8);
+    mean += c->expected[i] / count;
+  }
+  /* Where most of the ground is flat, the hard sites are all that matters. */
+  double usual = fmax(exp(mean_log), 0.02 * mean);
+  for (int64_t i = 0; isfinite(usual) && i < c->holdout.count; i++)
+    c->weights[i] /= pow(1 + c->expected[i] / usual, 0.8);
 }

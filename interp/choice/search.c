@@ -20,7 +20,9 @@ enum { MOST_TRIALS = 256, MOST_POINTS_FOR_FLAT_KERNELS = 1500 };
 /* Rough data keep this much smoothing, which costs nothing and stops a close pair from raising a
  * spike. Smoothing that makes no odds to smooth data is dropped. */
 static const double least_smoothing = -8, no_smoothing = -1000;
-static const double smooth_exponent = 3, most_overshoot = 0.05;
+static const double smooth_exponent = 3;
+/* As shares of the values' range. */
+static const double most_overshoot = 0.05, cliff_miss = 0.2;
 /* Scores that differ by less than this, as shares of the squared range, are rounding error. */
 static const double noise_floor = 1e-22;
 
@@ -271,8 +273,11 @@ rbf_status rbf_search(rbf_context *context, const rbf_contest *contest, bool geo
     scales[axis] = trial_scales[axis < 2 ? axis : axis + geographic];
   *choice = (rbf_choice){rbf_contest_error(contest), s->trials};
   /* No held-out point can tell what happens in the middle of a lake. Smooth data keep their
-   * freedom to peak between the points, unless the gaps are wide. */
-  if (isnan(recipe->overshoot) && (!is_smooth(s) || contest->holdout.wide_gaps) &&
+   * freedom to peak between the points, unless the gaps are wide or some miss betrays a cliff. */
+  bool cliff = false;
+  for (int64_t i = 0; i < contest->holdout.count; i++)
+    cliff |= sqrt(contest->squares[i]) > cliff_miss;
+  if (isnan(recipe->overshoot) && (!is_smooth(s) || contest->holdout.wide_gaps || cliff) &&
       choice->error > 1e-7)
     recipe->overshoot = rbf_tidy(fmin(2 * choice->error, most_overshoot));
   return RBF_OK;
