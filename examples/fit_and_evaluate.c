@@ -18,7 +18,8 @@ int main(void) {
     coords[i][1] = fmod(i * 0.569840291, 1);
     values[i] = truth(coords[i]);
   }
-  rbf_points points = {.count = COUNT, .dims = 2, .outputs = 1, .coords = *coords, .values = values};
+  rbf_points points = {
+      .count = COUNT, .dims = 2, .outputs = 1, .coords = *coords, .values = values};
   double query[] = {0.3, 0.6}, value = NAN, slope[2], error;
 
   rbf_context *context = rbf_context_create();
@@ -30,7 +31,8 @@ int main(void) {
     status = rbf_uncertainty(context, model, 1, query, &error);
   if (status == RBF_OK)
     printf("chose %s\nvalue %.8f +- %.1e (truly %.8f), slope %.5f, %.5f\n",
-           rbf_record_text(rbf_model_report(model), "options"), value, error, truth(query), slope[0], slope[1]);
+           rbf_record_text(rbf_model_report(model), "options"), value, error, truth(query),
+           slope[0], slope[1]);
   else
     fprintf(stderr, "%s\n", rbf_context_message(context));
   rbf_model_free(model);

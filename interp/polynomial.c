@@ -5,6 +5,7 @@
 #include "solvers/lapack.h"
 
 #include <math.h>
+#include <string.h>
 
 rbf_status rbf_polynomial_create(rbf_context *context, rbf_pool *pool, int dims, int variables,
                                  const double *axes, int degree, rbf_polynomial *polynomial) {
@@ -131,6 +132,7 @@ void rbf_polynomial_add(const rbf_polynomial *p, int64_t outputs, const double *
     return;
   }
   double basis[p->terms];
+  memset(basis, 0, sizeof basis);
   for (int64_t i = 0; i < count; i++) {
     rbf_polynomial_basis(p, points + i * p->dims, basis);
     for (int64_t output = 0, at = i * outputs; output < outputs; output++, at++) {

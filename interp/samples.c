@@ -188,7 +188,7 @@ static rbf_status gather_values(rbf_context *context, rbf_pool *pool, const rbf_
       total += s->variance[i] = variance_of(p, row);
   }
   /* Errors only say how the points compare; the smoothing sets their level. */
-  for (int64_t i = 0; p->errors && !p->smoothing && total > 0 && i < count; i++)
+  for (int64_t i = 0; s->variance && !p->smoothing && total > 0 && i < count; i++)
     s->variance[i] *= (double)count / total;
   return RBF_OK;
 }

@@ -40,7 +40,7 @@ def predict(bench: Bench, train: Path, test: Path, *options: str) -> tuple[Any, 
 
 
 def case_surveys(bench: Bench) -> None:
-    """RMSE over the best peer's, the share within 1.96 standard errors, and the cost of choosing."""
+    """RMSE over the best peer's, the share within 1.96 standard errors, and the choice's cost."""
     ratios = []
     for name, best in BEST_PEERS.items():
         train = bench.data(f"cases/{name}.train.{'h5' if name == 'lidar700k' else 'csv'}")

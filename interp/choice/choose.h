@@ -9,10 +9,10 @@ typedef struct {
   int64_t trials; /* how many settings were scored */
 } rbf_choice;
 
-/* `samples` were prepared from `points` with the recipe's stretch, and lack no values. The recipe's
- * new scales, if it gets any, live in the pool. */
+/* The `given` samples were prepared from `points` with the recipe's stretch, and lack no values.
+ * The recipe's new scales, if it gets any, live in the pool. */
 rbf_status rbf_choose(rbf_context *context, rbf_pool *pool, const rbf_points *points,
-                      const rbf_samples *samples, rbf_recipe *recipe, rbf_choice *choice);
+                      const rbf_samples *given, rbf_recipe *recipe, rbf_choice *choice);
 
 /* Changes a chosen recipe whose fit failed into a better conditioned one, within what `asked` left
  * open. False when there is none. */

@@ -100,6 +100,7 @@ static void place_site(const rbf_predictor *p, const double *site, rbf_cut cut,
   int32_t positions[MOST_NEIGHBORS];
   int64_t found = surround(p, site, cut, positions);
   double basis[(terms + 1) * (m + 1)], *row = basis + terms * (m + 1);
+  memset(basis, 0, sizeof basis);
   rbf_polynomial local = p->polynomial;
   local.center = site;
   local.scale =

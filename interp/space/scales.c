@@ -197,6 +197,7 @@ int rbf_surroundings(const rbf_surveyor *surveyor, const rbf_survey *survey, int
   RBF_WITH_CONSTANT_DIMS(dims, surveyor->tree->dims,
                          found = survey_keys(dims, surveyor, survey, keys));
   for (int i = 0; i < found; i++)
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the first `found` are set
     positions[i] = (int32_t)(uint32_t)keys[i];
   return found;
 }

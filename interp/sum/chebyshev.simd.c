@@ -135,5 +135,6 @@ void RBF_SIMD(rbf_chebyshev_map)(int dims, int order, const rbf_axis_map *const 
     in = buffers[axis % 2];
   }
   for (int64_t i = 0; i < rest * order; i++)
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the last map filled these
     out[i] += in[i];
 }

@@ -34,11 +34,12 @@ int rbf_box_candidates(const rbf_octree *tree, const rbf_box *box, const rbf_box
 
 /* Each level divides a leaf's points by four or eight, which can miss the best number by half. A
  * root up to twice as large hits it, for points that fill their bounding box. */
-static double enlargement(const rbf_octree *tree, const double *low, const double *high,
-                          double extent) {
-  double in_root = (double)tree->points[RBF_SOURCES].count;
-  for (int axis = 0; axis < tree->dims; axis++)
-    in_root *= extent / fmax(high[axis] - low[axis], 1e-6 * extent);
+static double enlargement(const rbf_octree *tree, double extent) {
+  const rbf_sorted_points *points = &tree->points[RBF_SOURCES];
+  double in_root = (double)points->count, box[6] = {0};
+  rbf_bounding_box(tree->dims, points->count, points->coords, box);
+  for (int axis = 0; axis < RBF_MIN(tree->dims, 3); axis++)
+    in_root *= extent / fmax(box[tree->dims + axis] - box[axis], 1e-6 * extent);
   double levels = log2(in_root / (0.42 * leaf_limits[tree->dims][0])) / tree->dims;
   double shortfall = ceil(levels - 0.15) - levels;
   return shortfall > 0.1 && levels > 2 ? exp2(shortfall) : 1;
@@ -48,20 +49,21 @@ static double enlargement(const rbf_octree *tree, const double *low, const doubl
  * is exact. */
 static void enclose(rbf_octree *tree, bool square) {
   double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
-  double extent = 1e-100, box[6];
+  double extent = 1e-100, box[6] = {0};
+  int dims = RBF_MIN(tree->dims, 3);
   for (int set = 0; set < 2; set++) {
     rbf_bounding_box(tree->dims, tree->points[set].count, tree->points[set].coords, box);
-    for (int axis = 0; axis < tree->dims; axis++) {
+    for (int axis = 0; axis < dims; axis++) {
       low[axis] = fmin(low[axis], box[axis]);
-      high[axis] = fmax(high[axis], box[tree->dims + axis]);
+      high[axis] = fmax(high[axis], box[dims + axis]);
       extent = fmax(extent, high[axis] - low[axis]);
     }
   }
   if (square)
-    extent *= enlargement(tree, low, high, extent);
+    extent *= enlargement(tree, extent);
   double unit = exp2(floor(log2(extent)) - 8);
   tree->side = unit * (ceil(extent / unit) + 2);
-  for (int axis = 0; axis < tree->dims; axis++)
+  for (int axis = 0; axis < dims; axis++)
     tree->corner[axis] = unit * floor(low[axis] / unit);
 }
 

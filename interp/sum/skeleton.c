@@ -62,7 +62,7 @@ static void place_targets(int dims, int64_t count, double *targets) {
     int64_t face = i % (2L * dims), turn = i / (2L * dims);
     double radius = dims == 1 ? 3 + 0.02 * (double)(turn * turn) : shells[turn % 7];
     for (int k = 0; k < dims; k++) {
-      double phase = k ? 0.5 + (double)turn * steps[k - 1] + 0.37 * (double)face : 0;
+      double phase = k ? 0.5 + (double)turn * steps[k > 1] + 0.37 * (double)face : 0;
       double across = 2 * (phase - floor(phase)) - 1;
       /* The field is roughest opposite the box, so the targets crowd there. */
       across *= 0.6 + 0.4 * across * across;
