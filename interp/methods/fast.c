@@ -57,7 +57,8 @@ double rbf_fast_cost(const rbf_problem *problem) {
 
 double rbf_fast_bytes(const rbf_problem *problem) {
   const rbf_equations *e = &problem->equations;
-  return (double)e->count * (620 + 40.0 * e->polynomial.terms + 24.0 * (double)problem->outputs);
+  return (double)e->count * ((e->polynomial.dims > 2 ? 1300 : 700) + 40.0 * e->polynomial.terms +
+                             24.0 * (double)problem->outputs);
 }
 
 /* Subtracts the polynomial that agrees with the vector at the anchors, and leaves those values. */

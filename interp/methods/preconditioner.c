@@ -12,7 +12,7 @@
 #include <string.h>
 
 /* The share of the remaining points that a stage takes, and how far afield a group looks. */
-static const double stage_share = 0.78, reach = 0.55;
+static const double stage_share = 0.78, reach = 0.5;
 
 enum {
   CELL = 48,

@@ -38,7 +38,7 @@ static double enlargement(const rbf_octree *tree, double extent) {
   const rbf_sorted_points *points = &tree->points[RBF_SOURCES];
   double in_root = (double)points->count, box[6] = {0};
   rbf_bounding_box(tree->dims, points->count, points->coords, box);
-  for (int axis = 0; axis < RBF_MIN(tree->dims, 3); axis++)
+  for (int axis = 0; axis < 3 && axis < tree->dims; axis++)
     in_root *= extent / fmax(box[tree->dims + axis] - box[axis], 1e-6 * extent);
   double levels = log2(in_root / (0.42 * leaf_limits[tree->dims][0])) / tree->dims;
   double shortfall = ceil(levels - 0.15) - levels;
@@ -50,12 +50,12 @@ static double enlargement(const rbf_octree *tree, double extent) {
 static void enclose(rbf_octree *tree, bool square) {
   double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
   double extent = 1e-100, box[6] = {0};
-  int dims = RBF_MIN(tree->dims, 3);
+
   for (int set = 0; set < 2; set++) {
     rbf_bounding_box(tree->dims, tree->points[set].count, tree->points[set].coords, box);
-    for (int axis = 0; axis < dims; axis++) {
+    for (int axis = 0; axis < 3 && axis < tree->dims; axis++) {
       low[axis] = fmin(low[axis], box[axis]);
-      high[axis] = fmax(high[axis], box[dims + axis]);
+      high[axis] = fmax(high[axis], box[tree->dims + axis]);
       extent = fmax(extent, high[axis] - low[axis]);
     }
   }
@@ -63,7 +63,7 @@ static void enclose(rbf_octree *tree, bool square) {
     extent *= enlargement(tree, extent);
   double unit = exp2(floor(log2(extent)) - 8);
   tree->side = unit * (ceil(extent / unit) + 2);
-  for (int axis = 0; axis < dims; axis++)
+  for (int axis = 0; axis < 3 && axis < tree->dims; axis++)
     tree->corner[axis] = unit * floor(low[axis] / unit);
 }
 
