@@ -13,6 +13,19 @@ typedef struct {
   vec value, slope; /* slope is d value / d s */
 } rbf_radial;
 
+/* Stands for RBF_POWER where the exponent is a multiple of 1/4, as every chosen one is. */
+#define RBF_QUARTER_POWER RBF_KERNEL_COUNT
+
+/* s^(eighths / 8) by three square roots, which cost less than a logarithm and an exponential. */
+RBF_INLINE vec rbf_power_of_eighths(vec s, int eighths) {
+  vec power = s * (double)(eighths & 1) + (double)!(eighths & 1);
+  RBF_UNROLL for (int bit = 1; bit < 4; bit++) {
+    double present = eighths >> bit & 1;
+    power = vec_sqrt(power) * (s * present + (1 - present));
+  }
+  return power;
+}
+
 /* s = (epsilon r)^2 + RBF_TINY_SQUARE */
 RBF_INLINE rbf_radial rbf_kernel_formula(rbf_kernel_id id, double exponent, vec s) {
   const vec zero = {0};
@@ -27,9 +40,11 @@ RBF_INLINE rbf_radial rbf_kernel_formula(rbf_kernel_id id, double exponent, vec 
     return (rbf_radial){s * vec_sqrt(s), 1.5 * vec_sqrt(s)};
   case RBF_QUINTIC:
     return (rbf_radial){-s * s * vec_sqrt(s), -2.5 * s * vec_sqrt(s)};
+  case RBF_QUARTER_POWER:
   case RBF_POWER: {
-    vec power = vec_exp(0.5 * exponent * vec_log(s)) * (exponent < 2 ? -1.0 : 1.0);
-    power = vec_select(s > RBF_TINY_SQUARE, power, zero);
+    vec power = id == RBF_POWER ? vec_exp(0.5 * exponent * vec_log(s))
+                                : rbf_power_of_eighths(s, (int)(4 * exponent));
+    power = vec_select(s > RBF_TINY_SQUARE, power * (exponent < 2 ? -1.0 : 1.0), zero);
     return (rbf_radial){power, 0.5 * exponent * power / s};
   }
   case RBF_GAUSSIAN:

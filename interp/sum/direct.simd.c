@@ -186,6 +186,7 @@ RBF_INLINE void run_kernel(operation what, rbf_kernel_id id, job j, vec *many_la
     run_kernel(what, id, *j, lanes);                                                               \
   }
 RBF_KERNELS(RUNNER)
+RUNNER(RBF_QUARTER_POWER, 0)
 
 static void run(operation what, const rbf_kernel *kernel, job *j) {
 #define RUNNER_NAME(id, ...) run_##id,
@@ -193,7 +194,8 @@ static void run(operation what, const rbf_kernel *kernel, job *j) {
   vec lanes[2 * RBF_MAX(j->dims, 1)];
   j->scale = kernel->epsilon * kernel->epsilon;
   j->exponent = kernel->exponent;
-  runners[kernel->id](what, j, lanes);
+  bool in_quarters = kernel->id == RBF_POWER && 4 * kernel->exponent == floor(4 * kernel->exponent);
+  (in_quarters ? run_RBF_QUARTER_POWER : runners[kernel->id])(what, j, lanes);
 }
 
 void RBF_SIMD(rbf_kernel_sum)(const rbf_kernel *kernel, int dims, int groups,
