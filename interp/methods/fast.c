@@ -10,7 +10,7 @@
 /* Shares of the residual that is aimed at: where the iteration stops, and the error of a
  * step's product and of the one that checks the result. Errors in the steps cost iterations, and
  * digits cost little below three dimensions. */
-static const double goal_share = 0.6, check_share = 0.2, step_shares[] = {0.001, 0.15};
+static const double goal_share = 0.6, check_share = 0.1, step_shares[] = {0.001, 0.02};
 
 enum {
   MOST_ITERATIONS = 400,
@@ -113,7 +113,8 @@ static rbf_status check_directly(rbf_context *context, const rbf_equations *e, c
   return RBF_OK;
 }
 
-/* Each round iterates on the true residual of the last, until that stops falling. */
+/* Each round iterates on the true residual of the last, with more exact products, until that
+ * stops falling. */
 static rbf_status solve_column(rbf_context *context, solver *s, const rbf_problem *problem,
                                int64_t output, double *weights, double *coefficients,
                                rbf_outcome *outcome) {
@@ -131,16 +132,15 @@ static rbf_status solve_column(rbf_context *context, solver *s, const rbf_proble
   int64_t iterations = 0;
   double before = rbf_largest_magnitude(e->count, residual);
   for (int round = 0; round <= MOST_RESTARTS; round++, before = *largest) {
-    s->product_error = step_shares[e->polynomial.dims > 2] * aim;
+    s->product_error = step_shares[e->polynomial.dims > 2] * aim * pow(0.03, round);
     RBF_TRY(rbf_conjugate_gradients(context, &krylov, goal_share * aim, weights, residual,
                                     &iterations));
-    bool converged = rbf_largest_magnitude(e->count, residual) <= goal_share * aim;
     s->product_error = check_share * aim;
     RBF_TRY(multiply(context, s, weights, residual));
     for (int64_t i = 0; i < e->count; i++)
       residual[i] = reduced[i] - residual[i];
     *largest = rbf_largest_magnitude(e->count, residual);
-    if (*largest <= aim || !converged || *largest > before / 4 || *largest > 100 * aim)
+    if (*largest <= aim || *largest > before / 4 || *largest > 100 * aim)
       break;
   }
   outcome->iterations = RBF_MAX(outcome->iterations, iterations);
