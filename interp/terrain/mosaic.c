@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHORTEST_HALVED = 16, WIDEST_FADE = 16 };
+enum { CHOOSING_POINTS = 200000, SHORTEST_HALVED = 16, WIDEST_FADE = 16 };
 
 typedef struct {
   const rbf_plan *plan;
@@ -18,8 +18,6 @@ typedef struct {
   const rbf_places *places;
   rbf_options *options;
   int64_t most_points, pieces;
-  rbf_window first_window; /* the piece that chose the settings, kept until its turn */
-  rbf_model *first_model;
   double max_residual;
   rbf_record *report;
 } mosaic;
@@ -98,18 +96,23 @@ static bool halve(const mosaic *job, const rbf_window *window, seam *join) {
 }
 
 static rbf_status fit_window(rbf_context *context, const mosaic *job, const rbf_window *window,
-                             rbf_model **model) {
+                             bool surrounded, rbf_model **model) {
   RBF_SCOPED_POOL(pool);
   rbf_points near = *job->points;
   if (job->places) {
     double box[6];
     rbf_places_box(job->places, &job->plan->geometry, window, box);
-    int64_t count = rbf_places_around(job->places, box, NULL);
+    int64_t count =
+        surrounded ? rbf_places_around(job->places, box, NULL) : count_within(job, window);
     int32_t *rows = RBF_TAKE(&pool, count, int32_t);
     RBF_TRY(rbf_survey_reserve(context, &pool, job->points, count, &near));
-    rbf_places_around(job->places, box, rows);
+    if (surrounded)
+      rbf_places_around(job->places, box, rows);
+    else
+      rbf_tree_within(&job->places->tree, box, count, rows);
     for (int64_t i = 0; i < count; i++)
-      rbf_survey_append(&near, job->points, rows[i]);
+      rbf_survey_append(&near, job->points,
+                        surrounded ? rows[i] : job->places->tree.source[rows[i]]);
   }
   if (job->plan->breaks) {
     double *lifted = RBF_TAKE(&pool, 3 * near.count, double);
@@ -138,26 +141,24 @@ static rbf_status adopt_choices(rbf_context *context, const rbf_record *report,
   return status;
 }
 
-/* All pieces take the settings chosen for one in the thick of the data. */
-static rbf_status share_choices(rbf_context *context, mosaic *job, rbf_window window) {
-  for (seam join; halve(job, &window, &join);)
+/* All pieces take the settings chosen for a window in the thick of the data. Its thinned
+ * surroundings stay out of the choice, which would take their gaps for real ones. */
+static rbf_status share_choices(rbf_context *context, const mosaic *job, rbf_window window) {
+  mosaic sample = *job;
+  sample.most_points = RBF_MIN(job->most_points, CHOOSING_POINTS);
+  for (seam join; halve(&sample, &window, &join);)
     window = join.halves[count_within(job, &join.halves[1]) > count_within(job, &join.halves[0])];
-  job->first_window = window;
-  RBF_TRY(fit_window(context, job, &window, &job->first_model));
-  const rbf_record *report = rbf_model_report(job->first_model);
-  /* Naming the kernel would otherwise ask for the slower, global solution. */
-  if (strcmp(rbf_record_text(report, "method"), "local") == 0)
-    RBF_TRY(rbf_options_set(context, job->options, "method", "local"));
-  return adopt_choices(context, report, job->options);
+  rbf_model *model = NULL;
+  RBF_TRY(fit_window(context, job, &window, false, &model));
+  rbf_status status = adopt_choices(context, rbf_model_report(model), job->options);
+  rbf_model_free(model);
+  return status;
 }
 
 static rbf_status draw_piece(rbf_context *context, mosaic *job, const rbf_window *window,
                              const rbf_window *wanted, const rbf_receiver *receiver) {
   rbf_model *model = NULL;
-  if (job->first_model && memcmp(window, &job->first_window, sizeof *window) == 0)
-    model = job->first_model, job->first_model = NULL;
-  else
-    RBF_TRY(fit_window(context, job, window, &model));
+  RBF_TRY(fit_window(context, job, window, true, &model));
   if (job->pieces++ == 0)
     rbf_record_merge(job->report, rbf_model_report(model));
   job->max_residual =
@@ -205,7 +206,7 @@ rbf_status rbf_mosaic(rbf_context *context, const rbf_plan *plan, const rbf_poin
     status = share_choices(context, &job, all);
   if (status == RBF_OK)
     status = draw(context, &job, &all, receiver);
-  rbf_model_free(job.first_model);
+
   rbf_options_free(job.options);
   rbf_record_put_real(report, "max_residual", job.max_residual);
   if (job.pieces > 1)
