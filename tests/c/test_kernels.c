@@ -31,12 +31,15 @@ static double between(const rbf_kernel *kernel, int dims, const double *a, const
   return closed_form(kernel, sqrt(rbf_square_distance(dims, a, b)));
 }
 
-/* Each kernel, then `power` on the other side of 2. */
-enum { CASES = RBF_KERNEL_COUNT + 1 };
+/* Each kernel, then `power` on the other side of 2, and at quarters, which have a formula of their
+ * own. */
+enum { CASES = RBF_KERNEL_COUNT + 3 };
 
 static rbf_kernel kernel_case(int index, double epsilon) {
-  return index < RBF_KERNEL_COUNT ? (rbf_kernel){index, epsilon, 0.7}
-                                  : (rbf_kernel){RBF_POWER, epsilon, 3.3};
+  static const double exponents[] = {3.3, 1.25, 2.5};
+  return index < RBF_KERNEL_COUNT
+             ? (rbf_kernel){index, epsilon, 0.7}
+             : (rbf_kernel){RBF_POWER, epsilon, exponents[index - RBF_KERNEL_COUNT]};
 }
 
 static void values_and_slopes_at_every_scale(void **state) {
