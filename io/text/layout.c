@@ -105,6 +105,11 @@ static void choose_separator(sample *text, rbf_text_layout *layout) {
       layout->dialect = trial;
       layout->count = cells;
     }
+    /* Between semicolons, cutting at decimal commas could pass for a table of other numbers. */
+    if (layout->dialect.separator == ';' && *separator == ';' && cells >= 3 &&
+        measure(&trial, text->rows[text->count / 2], text->end).cells == cells &&
+        measure(&trial, text->rows[text->count - 1], text->end).cells == cells)
+      break;
   }
   take_sample(&layout->dialect, text);
 }

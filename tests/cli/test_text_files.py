@@ -195,3 +195,9 @@ def test_quoted_newlines_across_blocks(rbfkit):
         "note,x,y,z\n" + f'"{"1,2,3,4" + chr(10)}{"a" * 90}",1,2,3\n' * 50_000
     )
     assert rbfkit.report("info", "in.csv")["rows"] == 50_000
+
+
+def test_grouped_thousands_between_semicolons_are_not_cut_at_the_commas(rbfkit, tmp_path):
+    path = tmp_path / "grouped.csv"
+    path.write_text("x;y;z\n" + "".join(f"{i}.463,0;{i * i}.977,5;{i}1,0\n" for i in range(1, 9)))
+    assert "column x" in rbfkit.error("fit", path, "-o", tmp_path / "model.h5")
