@@ -29,6 +29,11 @@ static rbf_status run_once(rbf_context *context, const cli_command *command) {
     status = print_outcome(command, &job);
   else if (!command->quiet)
     cli_print_notices(stderr, job.report);
+  /* The numerics know no files, so their complaints about a lone input get its name here. */
+  bool about_data = status == RBF_BAD_DATA || status == RBF_SINGULAR || status == RBF_INACCURATE;
+  if (about_data && job.input_count == 1 && strcmp(job.inputs[0], "-") != 0 &&
+      !strstr(rbf_context_message(context), job.inputs[0]))
+    rbf_set_message(context, "%s: %s", job.inputs[0], rbf_context_message(context));
   rbf_record_free(job.report);
   rbf_record_free(job.notes);
   return status;

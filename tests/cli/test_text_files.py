@@ -201,3 +201,8 @@ def test_grouped_thousands_between_semicolons_are_not_cut_at_the_commas(rbfkit, 
     path = tmp_path / "grouped.csv"
     path.write_text("x;y;z\n" + "".join(f"{i}.463,0;{i * i}.977,5;{i}1,0\n" for i in range(1, 9)))
     assert "column x" in rbfkit.error("fit", path, "-o", tmp_path / "model.h5")
+
+
+def test_a_refused_fit_names_its_file(rbfkit, tmp_path):
+    (tmp_path / "blank.csv").write_text("x,y,z\n0,0,\n1,0,\n0,1,\n")
+    assert "blank.csv" in rbfkit.error("fit", "blank.csv", "-o", "model.h5")
