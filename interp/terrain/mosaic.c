@@ -17,6 +17,7 @@ typedef struct {
   const rbf_points *points;
   const rbf_places *places;
   rbf_options *options;
+  rbf_options *unsettled; /* as they were before any choice was shared */
   int64_t most_points, pieces;
   double max_residual;
   rbf_record *report;
@@ -143,7 +144,12 @@ static rbf_status adopt_choices(rbf_context *context, const rbf_record *report,
 
 /* All pieces take the settings chosen for a window in the thick of the data. Its thinned
  * surroundings stay out of the choice, which would take their gaps for real ones. */
-static rbf_status share_choices(rbf_context *context, const mosaic *job, rbf_window window) {
+static rbf_status share_choices(rbf_context *context, mosaic *job, rbf_window window) {
+  if (!job->options->kernel.text) {
+    job->unsettled = rbf_options_copy(job->options);
+    if (!job->unsettled)
+      return RBF_OUT_OF_MEMORY(context);
+  }
   mosaic sample = *job;
   sample.most_points = RBF_MIN(job->most_points, CHOOSING_POINTS);
   for (seam join; halve(&sample, &window, &join);)
@@ -158,12 +164,19 @@ static rbf_status share_choices(rbf_context *context, const mosaic *job, rbf_win
 static rbf_status draw_piece(rbf_context *context, mosaic *job, const rbf_window *window,
                              const rbf_window *wanted, const rbf_receiver *receiver) {
   rbf_model *model = NULL;
-  RBF_TRY(fit_window(context, job, window, true, &model));
+  rbf_status status = fit_window(context, job, window, true, &model);
+  /* A piece that cannot bear the shared choice makes its own. */
+  if ((status == RBF_INACCURATE || status == RBF_SINGULAR) && job->unsettled) {
+    mosaic alone = *job;
+    alone.options = job->unsettled;
+    status = fit_window(context, &alone, window, true, &model);
+  }
+  RBF_TRY(status);
   if (job->pieces++ == 0)
     rbf_record_merge(job->report, rbf_model_report(model));
   job->max_residual =
       fmax(job->max_residual, rbf_record_number(rbf_model_report(model), "max_residual"));
-  rbf_status status = rbf_piece_draw(context, job->plan, model, wanted, receiver);
+  status = rbf_piece_draw(context, job->plan, model, wanted, receiver);
   rbf_model_free(model);
   return status;
 }
@@ -208,6 +221,7 @@ rbf_status rbf_mosaic(rbf_context *context, const rbf_plan *plan, const rbf_poin
     status = draw(context, &job, &all, receiver);
 
   rbf_options_free(job.options);
+  rbf_options_free(job.unsettled);
   rbf_record_put_real(report, "max_residual", job.max_residual);
   if (job.pieces > 1)
     rbf_record_put_integer(report, "pieces", job.pieces);
