@@ -14,15 +14,10 @@
   result name##_avx512(__VA_ARGS__)
 
 #ifdef __x86_64__
-#define RBF_SIMD_CALL(context, name)                                                               \
-  ((context)->isa == RBF_AVX512 ? name##_avx512                                                    \
-   : (context)->isa == RBF_AVX2 ? name##_avx2                                                      \
-                                : name##_portable)
+#define RBF_DISPATCH(context, name, ...) ((context)->isa == RBF_AVX512 ? name##_avx512 : (context)->isa == RBF_AVX2 ? name##_avx2 : name##_portable)(__VA_ARGS__)
 #else
-#define RBF_SIMD_CALL(context, name) ((void)(context), name##_portable)
+#define RBF_DISPATCH(context, name, ...) ((void)(context), name##_portable)(__VA_ARGS__)
 #endif
-
-#define RBF_DISPATCH(context, name, ...) RBF_SIMD_CALL(context, name)(__VA_ARGS__)
 
 #define RBF_SIMD_JOIN(name, isa) name##_##isa
 #define RBF_SIMD_EXPAND(name, isa) RBF_SIMD_JOIN(name, isa)

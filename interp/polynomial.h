@@ -18,6 +18,14 @@ typedef struct {
   const int32_t *factors; /* [terms][2]: each term is an earlier term times a variable */
 } rbf_polynomial;
 
+/* A double, since a careless degree gives more than any integer holds. */
+static inline double rbf_count_terms(int variables, int degree) {
+  double terms = degree >= 0;
+  for (int k = 1; k <= degree; k++)
+    terms = terms * (variables + k) / k;
+  return terms;
+}
+
 /* About the origin and at scale 1. The degree is -1 for no polynomial. */
 rbf_status rbf_polynomial_create(rbf_context *context, rbf_pool *pool, int dims, int variables,
                                  const double *axes, int degree, rbf_polynomial *polynomial);

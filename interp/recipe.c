@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 static bool says(const rbf_setting *setting, const char *word) {
@@ -156,4 +157,16 @@ rbf_status rbf_recipe_report(rbf_context *context, const rbf_recipe *r, int dims
   rbf_record_put_text(report, "options", options);
   free(options);
   return RBF_OK;
+}
+
+rbf_status rbf_recipe_adopt(rbf_context *context, const rbf_record *report, rbf_options *options) {
+  char *words = strdup(rbf_record_text(report, "options")), *rest = words;
+  rbf_status status = words ? RBF_OK : RBF_OUT_OF_MEMORY(context);
+  while (status == RBF_OK && rest) {
+    const char *name = strsep(&rest, " ") + strlen("--");
+    bool flag = !rest || strncmp(rest, "--", strlen("--")) == 0;
+    status = rbf_options_set(context, options, name, flag ? "true" : strsep(&rest, " "));
+  }
+  free(words);
+  return status;
 }

@@ -31,4 +31,7 @@ int rbf_recipe_local_degree(const rbf_recipe *recipe);
 rbf_status rbf_recipe_report(rbf_context *context, const rbf_recipe *recipe, int dims,
                              const char *method, rbf_record *report);
 
+/* Sets the options that a fit's report gives as "options", so that nothing is left to choose. */
+rbf_status rbf_recipe_adopt(rbf_context *context, const rbf_record *report, rbf_options *options);
+
 #endif

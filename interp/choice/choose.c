@@ -1,7 +1,7 @@
 #include "interp/choice/choose.h"
 
 #include "interp/choice/search.h"
-#include "interp/solve.h"
+#include "interp/pose.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "interp/choice/outliers.h"
 
 #include "interp/choice/search.h"
-#include "interp/solve.h"
+#include "interp/pose.h"
 
 #include <gsl/gsl_statistics_double.h>
 

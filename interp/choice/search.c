@@ -48,13 +48,6 @@ double rbf_tidy(double number) {
   return exponent < 0 ? round(number * unit) / unit : round(number / unit) * unit;
 }
 
-static int terms_of(const rbf_polynomial *polynomial, int degree) {
-  double terms = degree >= 0;
-  for (int k = 1; k <= degree; k++)
-    terms = terms * (polynomial->variables + k) / k;
-  return (int)terms;
-}
-
 rbf_trial rbf_neutral_trial(const rbf_predictor *p) {
   return (rbf_trial){rbf_power_kernel(1.5, 1 / p->spacing), 1, .smoothing = 0.02};
 }
@@ -87,7 +80,8 @@ static rbf_recipe recipe_of(const search *s, const candidate *c) {
 static void run_trial(search *s, candidate *c) {
   const rbf_predictor *p = s->contest->predictor;
   rbf_recipe r = recipe_of(s, c);
-  rbf_trial trial = {r.kernel, terms_of(&p->polynomial, rbf_recipe_local_degree(&r)), r.smoothing,
+  int terms = (int)rbf_count_terms(p->polynomial.variables, rbf_recipe_local_degree(&r));
+  rbf_trial trial = {r.kernel, terms, r.smoothing,
                      s->scales, NULL};
   c->score = INFINITY;
   if (trial.terms > p->polynomial.terms || s->status != RBF_OK)

@@ -78,7 +78,7 @@ static rbf_status take_sums(rbf_context *context, const state *self, int64_t cou
                             const double *queries, double *sums, double *gradients) {
   RBF_SCOPED_POOL(pool);
   rbf_layer layer = self->layer;
-  layer.loops = RBF_SIMD_CALL(context, rbf_layer_double)();
+  layer.loops = RBF_DISPATCH(context, rbf_layer_double);
   int32_t *order = NULL;
   if (layer.boxes && layer.count >= UNITS_WORTH_ORDERING && count > RBF_TILE) {
     order = RBF_TAKE(&pool, count, int32_t);

@@ -300,10 +300,10 @@ static rbf_status confirm_labels(rbf_context *worker, void *shared, int64_t task
 static rbf_status find_centers(rbf_context *context, rbf_pool *pool, clustering *job,
                                const rbf_kmeans_plan *plan) {
   bool single = false, resolved = false;
-  RBF_TRY(use_loops(context, pool, job, RBF_SIMD_CALL(context, rbf_nearest_single)()));
+  RBF_TRY(use_loops(context, pool, job, RBF_DISPATCH(context, rbf_nearest_single)));
   RBF_TRY(iterate(context, job, plan, single_precision_limit(job), &single));
   if (!single) {
-    RBF_TRY(use_loops(context, pool, job, RBF_SIMD_CALL(context, rbf_nearest_double)()));
+    RBF_TRY(use_loops(context, pool, job, RBF_DISPATCH(context, rbf_nearest_double)));
     RBF_TRY(iterate(context, job, plan, -1, &resolved));
   }
   if (plan->rough)

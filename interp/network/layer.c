@@ -37,8 +37,8 @@ rbf_status rbf_layer_create(rbf_context *context, rbf_pool *pool, const rbf_netw
                        .blocks = rbf_panels(network->count),
                        .averages = network->averages,
                        .block_size = (2 * (int64_t)network->dims + network->sums) * RBF_PANEL};
-  layer->loops = single ? RBF_SIMD_CALL(context, rbf_layer_single)()
-                        : RBF_SIMD_CALL(context, rbf_layer_double)();
+  layer->loops = single ? RBF_DISPATCH(context, rbf_layer_single)
+                        : RBF_DISPATCH(context, rbf_layer_double);
   layer->shared_scales = !single && has_shared_scales(network) ? network->scales : NULL;
   layer->size = layer->blocks * layer->block_size + rbf_round_up(layer->sums, RBF_PANEL);
   layer->numbers = rbf_pool_take(pool, layer->size, layer->loops->real_size, true);

@@ -63,8 +63,7 @@ static void add_far_field(rbf_context *worker, const stroke *job, const double b
       targets[j][i][1] = box[1] + job->knots[j] * geometry->dy;
     }
   int64_t count = (int64_t)ORDER * ORDER;
-  RBF_SIMD_CALL(worker, rbf_kernel_sum)
-  (&job->expansion.kernel, 2, 1, far, count, (double *)targets, (double *)values, NULL);
+  RBF_DISPATCH(worker, rbf_kernel_sum, &job->expansion.kernel, 2, 1, far, count, (double *)targets, (double *)values, NULL);
   rbf_polynomial_add(&job->expansion.polynomial, 1, job->expansion.coefficients, count,
                      (double *)targets, (double *)values, NULL);
   for (int j = 0; j < ORDER; j++)
@@ -85,8 +84,7 @@ static void add_near_field(rbf_context *worker, const stroke *job, const double 
       targets[row][column][0] = box[0] + column * job->grid->geometry.dx;
       targets[row][column][1] = box[1] + row * job->grid->geometry.dy;
     }
-  RBF_SIMD_CALL(worker, rbf_kernel_sum)
-  (&job->expansion.kernel, 2, 1, near, (int64_t)SIDE * SIDE, (double *)targets, (double *)sums,
+  RBF_DISPATCH(worker, rbf_kernel_sum, &job->expansion.kernel, 2, 1, near, (int64_t)SIDE * SIDE, (double *)targets, (double *)sums,
    NULL);
 }
 

@@ -2,12 +2,12 @@
  * values in the overlap are held back and faded into the second's, so there is no seam and only
  * thin strips stay in memory. The halving does not depend on the window that is wanted, so tiles
  * made by separate runs agree. */
+#include "interp/recipe.h"
 #include "interp/terrain/piece.h"
 #include "interp/terrain/survey.h"
 
 #include <rbfkit/fit.h>
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { CHOOSING_POINTS = 200000, SHORTEST_HALVED = 16, WIDEST_FADE = 16 };
@@ -126,22 +126,6 @@ static rbf_status fit_window(rbf_context *context, const mosaic *job, const rbf_
   return rbf_fit(context, &near, job->options, model);
 }
 
-/* Makes options of the pairs "--name value" in which a fit reports its choices. */
-static rbf_status adopt_choices(rbf_context *context, const rbf_record *report,
-                                rbf_options *options) {
-  const char *text = rbf_record_text(report, "options");
-  char *copy = strdup(text ? text : ""), *rest = NULL;
-  if (!copy)
-    return RBF_OUT_OF_MEMORY(context);
-  rbf_status status = RBF_OK;
-  for (char *name = strtok_r(copy, " ", &rest); name && status == RBF_OK;
-       name = strtok_r(NULL, " ", &rest))
-    status =
-        rbf_options_set(context, options, name + strspn(name, "-"), strtok_r(NULL, " ", &rest));
-  free(copy);
-  return status;
-}
-
 /* All pieces take the settings chosen for a window in the thick of the data. Its thinned
  * surroundings stay out of the choice, which would take their gaps for real ones. */
 static rbf_status share_choices(rbf_context *context, mosaic *job, rbf_window window) {
@@ -156,7 +140,7 @@ static rbf_status share_choices(rbf_context *context, mosaic *job, rbf_window wi
     window = join.halves[count_within(job, &join.halves[1]) > count_within(job, &join.halves[0])];
   rbf_model *model = NULL;
   RBF_TRY(fit_window(context, job, &window, false, &model));
-  rbf_status status = adopt_choices(context, rbf_model_report(model), job->options);
+  rbf_status status = rbf_recipe_adopt(context, rbf_model_report(model), job->options);
   rbf_model_free(model);
   return status;
 }

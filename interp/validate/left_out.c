@@ -1,7 +1,7 @@
 #include "interp/validate/left_out.h"
 
 #include "interp/limits.h"
-#include "interp/solve.h"
+#include "interp/pose.h"
 #include "interp/space/scales.h"
 #include "solvers/cholesky.h"
 

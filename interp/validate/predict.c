@@ -5,7 +5,6 @@
 #include <rbfkit/fit.h>
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_REFITS = 1000 };
@@ -75,19 +74,6 @@ static rbf_status predict_by_refits(rbf_context *context, const rbf_points *poin
   return RBF_OK;
 }
 
-/* Sets the options of a report's "options", which reads "--name value --name value". */
-static rbf_status adopt_choice(rbf_context *context, const rbf_record *fit, rbf_options *options) {
-  char *words = strdup(rbf_record_text(fit, "options")), *rest = words;
-  rbf_status status = words ? RBF_OK : RBF_OUT_OF_MEMORY(context);
-  while (status == RBF_OK && rest) {
-    const char *name = strsep(&rest, " ") + strlen("--");
-    bool flag = !rest || strncmp(rest, "--", strlen("--")) == 0;
-    status = rbf_options_set(context, options, name, flag ? "true" : strsep(&rest, " "));
-  }
-  free(words);
-  return status;
-}
-
 /* Leaves out each point of one fold, or of all if `fold` is negative. The options leave nothing to
  * be chosen, and what they do not mention is off. */
 static rbf_status leave_out_settled(rbf_context *context, const rbf_validation *v, int64_t fold,
@@ -119,7 +105,7 @@ static rbf_status leave_out_settled(rbf_context *context, const rbf_validation *
 static rbf_status leave_out_as_chosen(rbf_context *context, const rbf_validation *v, int64_t fold,
                                       const rbf_record *fit, double *predictions) {
   rbf_options *settled = rbf_options_create();
-  rbf_status status = settled ? adopt_choice(context, fit, settled) : RBF_OUT_OF_MEMORY(context);
+  rbf_status status = settled ? rbf_recipe_adopt(context, fit, settled) : RBF_OUT_OF_MEMORY(context);
   if (status == RBF_OK)
     status = leave_out_settled(context, v, fold, settled, predictions);
   rbf_options_free(settled);
