@@ -14,15 +14,12 @@ CMAKE_ARGS holds further arguments for CMake. PYTHON names the interpreter, 3.11
 TEXT
 }
 
-# packages/PART.txt is always needed, and packages/PART-PURPOSE.txt for each purpose given.
+# packages/build.txt is always needed, and packages/PURPOSE.txt for each purpose given.
 listed_packages() {
-  local file purpose
-  for file in packages/*.txt; do
-    purpose=$(basename "$file" .txt)
-    if [[ $purpose != *-* || " $* " == *" ${purpose##*-} "* ]]; then
-      sed 's/#.*//' "$file" | xargs -rn1
-    fi
-  done | sort -u
+  local purpose
+  for purpose in build "$@"; do
+    sed 's/#.*//' "packages/$purpose.txt"
+  done | xargs -rn1 | sort -u
 }
 
 is_installed() {
