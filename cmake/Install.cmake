@@ -26,11 +26,13 @@ endif()
 set(cli_search_path "$ORIGIN/${bin_to_lib}" "$ORIGIN/../lib")
 list(REMOVE_DUPLICATES cli_search_path)
 set_target_properties(rbfkit_cli PROPERTIES INSTALL_RPATH "${cli_search_path}")
-set_target_properties(rbfkit rbfkit_io PROPERTIES
+set_target_properties(rbfkit rbfkit_lapack rbfkit_io PROPERTIES
   INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
-set_target_properties(rbfkit rbfkit_io rbfkit_cli PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+set_target_properties(rbfkit rbfkit_lapack rbfkit_io rbfkit_cli PROPERTIES
+  BUILD_WITH_INSTALL_RPATH ON)
 
 install(TARGETS rbfkit_all rbfkit rbfkit_io EXPORT rbfkit LIBRARY DESTINATION ${lib})
+install(TARGETS rbfkit_lapack LIBRARY DESTINATION ${lib})
 install(TARGETS rbfkit_cli RUNTIME DESTINATION ${bin})
 if(SKBUILD)
   return()

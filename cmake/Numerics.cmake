@@ -8,7 +8,6 @@ find_library(RBFKIT_GSL gsl REQUIRED)
 find_library(RBFKIT_BLAS openblas PATH_SUFFIXES openblas-openmp REQUIRED)
 find_library(RBFKIT_LAPACKE NAMES lapacke openblas REQUIRED)
 find_path(RBFKIT_LAPACKE_INCLUDE lapacke.h PATH_SUFFIXES openblas REQUIRED)
-find_path(RBFKIT_CBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas-openmp openblas REQUIRED)
 
 set(root ${PROJECT_SOURCE_DIR})
 rbfkit_list_files(options.inc "#include \"core/options/@name@.def\"" "" ${root}/core/options/*.def)
@@ -20,7 +19,7 @@ rbfkit_list_files(include/rbfkit.h "#include <rbfkit/@name@.h>" ""
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/core/*.c ${root}/solvers/*.c ${root}/interp/*.c)
 set(vector_sources ${sources})
 list(FILTER vector_sources INCLUDE REGEX "\\.simd\\.c$")
-list(FILTER sources EXCLUDE REGEX "\\.simd\\.c$")
+list(FILTER sources EXCLUDE REGEX "\\.(simd|module)\\.c$")
 
 add_library(rbfkit SHARED ${sources})
 rbfkit_configure(rbfkit)
@@ -30,13 +29,22 @@ target_compile_definitions(rbfkit PRIVATE RBFKIT_VERSION="${PROJECT_VERSION}")
 target_include_directories(rbfkit PUBLIC
   $<BUILD_INTERFACE:${root}/core/include> $<BUILD_INTERFACE:${RBFKIT_GENERATED}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_include_directories(rbfkit SYSTEM PRIVATE
-  ${RBFKIT_CBLAS_INCLUDE} ${RBFKIT_LAPACKE_INCLUDE} ${RBFKIT_GSL_INCLUDE})
-# OpenBLAS comes first, so that it and not GSL's reference CBLAS answers cblas_* calls. It is kept
-# even if only LAPACKE calls it, which would otherwise load whichever build the system prefers.
+target_include_directories(rbfkit SYSTEM PRIVATE ${RBFKIT_LAPACKE_INCLUDE} ${RBFKIT_GSL_INCLUDE})
 target_link_libraries(rbfkit PRIVATE
-  -Wl,--push-state,--no-as-needed ${RBFKIT_BLAS} -Wl,--pop-state
-  ${RBFKIT_LAPACKE} ${RBFKIT_GSL} OpenMP::OpenMP_C Threads::Threads m)
+  ${RBFKIT_GSL} OpenMP::OpenMP_C Threads::Threads m ${CMAKE_DL_LIBS})
+
+# See solvers/lapack_calls.h. OpenBLAS is kept even if only LAPACKE calls it, which would otherwise
+# load whichever build the system prefers.
+add_library(rbfkit_lapack MODULE ${root}/solvers/lapack.module.c)
+rbfkit_configure(rbfkit_lapack)
+set_target_properties(rbfkit_lapack PROPERTIES OUTPUT_NAME rbfkit_lapack-${PROJECT_VERSION})
+target_include_directories(rbfkit_lapack PRIVATE ${root}/core/include)
+target_include_directories(rbfkit_lapack SYSTEM PRIVATE ${RBFKIT_LAPACKE_INCLUDE})
+target_link_libraries(rbfkit_lapack PRIVATE
+  -Wl,--push-state,--no-as-needed ${RBFKIT_BLAS} -Wl,--pop-state ${RBFKIT_LAPACKE})
+add_dependencies(rbfkit rbfkit_lapack)
+set_source_files_properties(${root}/solvers/lapack_calls.c PROPERTIES
+  COMPILE_DEFINITIONS RBF_LAPACK_MODULE="$<TARGET_FILE_NAME:rbfkit_lapack>")
 
 # Each *.simd.c file is compiled once for each instruction set; see core/simd.h.
 set(instruction_sets portable)

@@ -1,6 +1,7 @@
 #include "solvers/lapack.h"
 
-#include <lapacke.h>
+#include "solvers/lapack_calls.h"
+
 #include <math.h>
 #include <omp.h>
 #include <string.h>
@@ -22,7 +23,7 @@ rbf_status rbf_indefinite_create(rbf_context *context, rbf_pool *pool, int64_t o
   RBF_TRY(rbf_require_memory(context, 8.0 * (double)order * (double)order,
                              "a dense fit with an indefinite matrix"));
   *system = (rbf_indefinite){order, RBF_TAKE(pool, order * order, double),
-                             RBF_TAKE(pool, order, int32_t)};
+                             RBF_TAKE(pool, order, int32_t), NULL};
   return rbf_pool_check(context, pool);
 }
 
@@ -33,9 +34,10 @@ rbf_status rbf_indefinite_factor(rbf_context *context, rbf_indefinite *system) {
   RBF_SCOPED_POOL(pool);
   double *work = RBF_TAKE(&pool, room, double);
   RBF_TRY(rbf_pool_check(context, &pool));
+  RBF_TRY(rbf_lapack_load(context, &system->lapack));
   int threads = limit_threads(context, order);
-  lapack_int info = LAPACKE_dsytrf_work(LAPACK_COL_MAJOR, 'L', order, system->matrix, order,
-                                        system->pivots, work, room);
+  lapack_int info = system->lapack->dsytrf_work(LAPACK_COL_MAJOR, 'L', order, system->matrix, order,
+                                                system->pivots, work, room);
   omp_set_num_threads(threads);
   return info == 0 ? RBF_OK : RBF_FAIL(context, RBF_SINGULAR, "the matrix is singular");
 }
@@ -46,8 +48,8 @@ void rbf_indefinite_solve(const rbf_context *context, const rbf_indefinite *syst
   if (order == 0)
     return;
   int threads = limit_threads(context, order);
-  LAPACKE_dsytrs_work(LAPACK_COL_MAJOR, 'L', order, (lapack_int)columns, system->matrix, order,
-                      system->pivots, x, (lapack_int)stride);
+  system->lapack->dsytrs_work(LAPACK_COL_MAJOR, 'L', order, (lapack_int)columns, system->matrix,
+                              order, system->pivots, x, (lapack_int)stride);
   omp_set_num_threads(threads);
 }
 
@@ -58,17 +60,21 @@ static rbf_status check(rbf_context *context, lapack_int info) {
 }
 
 rbf_status rbf_symmetric_eigen(rbf_context *context, int order, double *matrix, double *values) {
+  const rbf_lapack_calls *lapack;
+  RBF_TRY(rbf_lapack_load(context, &lapack));
   int threads = limit_threads(context, order);
-  lapack_int info = LAPACKE_dsyev(LAPACK_COL_MAJOR, 'V', 'L', order, matrix, order, values);
+  lapack_int info = lapack->dsyev(LAPACK_COL_MAJOR, 'V', 'L', order, matrix, order, values);
   omp_set_num_threads(threads);
   return check(context, info);
 }
 
 rbf_status rbf_select_columns(rbf_context *context, int rows, int columns, double *matrix, int most,
                               int *rank, int32_t *order, double *sizes, double *upper) {
+  const rbf_lapack_calls *lapack;
+  RBF_TRY(rbf_lapack_load(context, &lapack));
   memset(order, 0, columns * sizeof *order);
   int threads = limit_threads(context, columns);
-  lapack_int info = LAPACKE_dgeqp3(LAPACK_COL_MAJOR, rows, columns, matrix, rows, order, sizes);
+  lapack_int info = lapack->dgeqp3(LAPACK_COL_MAJOR, rows, columns, matrix, rows, order, sizes);
   *rank = 0;
   for (int64_t row = 0; info == 0 && row < RBF_MIN(most, RBF_MIN(rows, columns)); row++) {
     double pivot = matrix[row * rows + row];
@@ -80,7 +86,7 @@ rbf_status rbf_select_columns(rbf_context *context, int rows, int columns, doubl
     ++*rank;
   }
   if (info == 0)
-    info = LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'U', *rank, matrix, rows);
+    info = lapack->dtrtri_work(LAPACK_COL_MAJOR, 'U', 'U', *rank, matrix, rows);
   omp_set_num_threads(threads);
   for (int column = 0; column < columns; column++)
     order[column]--;
@@ -88,11 +94,12 @@ rbf_status rbf_select_columns(rbf_context *context, int rows, int columns, doubl
 }
 
 /* Folds the rows beneath the triangle [R Q'B] into it. */
-static lapack_int fold_rows(lapack_int rows, lapack_int unknowns, lapack_int sides, double *stack,
-                            lapack_int stride, double *reflectors) {
-  lapack_int info = LAPACKE_dgeqrf(LAPACK_COL_MAJOR, rows, unknowns, stack, stride, reflectors);
+static lapack_int fold_rows(const rbf_lapack_calls *lapack, lapack_int rows, lapack_int unknowns,
+                            lapack_int sides, double *stack, lapack_int stride,
+                            double *reflectors) {
+  lapack_int info = lapack->dgeqrf(LAPACK_COL_MAJOR, rows, unknowns, stack, stride, reflectors);
   if (info == 0)
-    info = LAPACKE_dormqr(LAPACK_COL_MAJOR, 'L', 'T', rows, sides, unknowns, stack, stride,
+    info = lapack->dormqr(LAPACK_COL_MAJOR, 'L', 'T', rows, sides, unknowns, stack, stride,
                           reflectors, stack + (int64_t)unknowns * stride, stride);
   for (int64_t column = 0; column < unknowns; column++)
     memset(stack + column * stride + column + 1, 0, (unknowns - column - 1) * sizeof *stack);
@@ -106,16 +113,18 @@ rbf_status rbf_least_squares(rbf_context *context, int64_t rows, int64_t unknown
   double *stack = RBF_ZEROS(&pool, stride * (unknowns + sides), double);
   double *scratch = RBF_TAKE(&pool, unknowns, double);
   RBF_TRY(rbf_pool_check(context, &pool));
+  const rbf_lapack_calls *lapack;
+  RBF_TRY(rbf_lapack_load(context, &lapack));
   lapack_int n = (lapack_int)unknowns, rank;
   for (int64_t first = 0; first < rows; first += block) {
     int64_t count = RBF_MIN(block, rows - first);
     RBF_TRY(rbf_progress(context, "least squares", (double)first / (double)rows));
     source(context, data, first, count, stack + unknowns, stride);
     int threads = limit_threads(context, unknowns);
-    lapack_int info =
-        fold_rows(n + (lapack_int)count, n, (lapack_int)sides, stack, (lapack_int)stride, scratch);
+    lapack_int info = fold_rows(lapack, n + (lapack_int)count, n, (lapack_int)sides, stack,
+                                (lapack_int)stride, scratch);
     if (info == 0 && first + count == rows)
-      info = LAPACKE_dgelsd(LAPACK_COL_MAJOR, n, n, (lapack_int)sides, stack, (lapack_int)stride,
+      info = lapack->dgelsd(LAPACK_COL_MAJOR, n, n, (lapack_int)sides, stack, (lapack_int)stride,
                             stack + unknowns * stride, (lapack_int)stride, scratch, rank_cutoff,
                             &rank);
     omp_set_num_threads(threads);

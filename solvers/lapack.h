@@ -9,6 +9,7 @@ typedef struct {
   int64_t order;
   double *matrix; /* [order][order], the lower triangle */
   int32_t *pivots;
+  const struct rbf_lapack_calls *lapack;
 } rbf_indefinite;
 
 /* Makes room for the matrix, which the caller then fills. */
