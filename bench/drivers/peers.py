@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +25,7 @@ def scipy_fitter(kernel: str, points: Array, values: Array) -> Fitter:
     return lambda: partial(RBFInterpolator(points, values, kernel=kernel), points[:1000])
 
 
-def ferreus_fitter(kernel: str, points: Array, values: Array) -> Fitter:
+def ferreus_model(kernel: str, points: Array, values: Array) -> Callable[[], Any]:
     from ferreus_rbf import RBFInterpolator, config, interpolant_config
 
     # Between restarts its tolerance bounds the residual's 2-norm, which at 100,000 points is ten
@@ -44,7 +45,12 @@ def ferreus_fitter(kernel: str, points: Array, values: Array) -> Fitter:
         order, config.SizePolicy.Fixed(cell), config.FmmCompressionType.ACA, 10.0**-order, 1024
     )
     params = config.Params(kernel_type, fmm_params=multipole, test_unique=False)
-    return lambda: RBFInterpolator(points, values, settings, params=params).evaluate_at_source
+    return lambda: RBFInterpolator(points, values, settings, params=params)
+
+
+def ferreus_fitter(kernel: str, points: Array, values: Array) -> Fitter:
+    fit = ferreus_model(kernel, points, values)
+    return lambda: fit().evaluate_at_source
 
 
 def peak_megabytes() -> float:

@@ -1,13 +1,13 @@
-"""Gridding, void filling and editing, against GMT, GDAL and SciPy."""
+"""Gridding and void filling on real data, against GMT and GDAL."""
 
 from pathlib import Path
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
-from scipy.interpolate import RBFInterpolator, RegularGridInterpolator
+from scipy.interpolate import RegularGridInterpolator
 
-from harness import Bench, best_time
+from harness import Bench
 
 Array = NDArray[np.float64]
 
@@ -124,17 +124,6 @@ def case_fill(bench: Bench) -> None:
     ours = bench.rbfkit("fill", tile, "--edges", "-o", "ours.tif", repeats=3)
     theirs = bench.run(*fillnodata, tile, "tile.tif", repeats=3)
     bench.compare("N42E001", ours.seconds, "gdal_fillnodata", theirs.seconds, target=1)
-
-
-def case_edit(bench: Bench) -> None:
-    """100 control points on a 1025² heightfield, through the C API, against SciPy."""
-    controls = np.random.default_rng(0).uniform(0, [1024, 1024, 50], (100, 3))
-    controls.tofile(bench.work / "controls.bin")
-    nodes = np.indices((1025, 1025), dtype=float).reshape(2, -1).T.copy()
-    theirs = best_time(lambda: RBFInterpolator(controls[:, :2], controls[:, 2])(nodes), repeats=2)
-    for name, radius in (("everywhere", []), ("radius 100", [100])):
-        ours = bench.driver("edit", 1025, "controls.bin", *radius).json()
-        bench.compare(name, ours["seconds"], "SciPy", theirs, target=30, miss=ours["miss"])
 
 
 def hills(x: Array, y: Array) -> Array:

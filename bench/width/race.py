@@ -1,0 +1,124 @@
+"""Runs one job through C, the command and Python, and through its peers."""
+
+import json
+import math
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from harness import Bench, format_seconds
+from width import ours
+from width.contestant import Options
+
+# A peer is stopped at this many times our slowest way, though never before LEAST_PATIENCE seconds.
+PATIENCE, LEAST_PATIENCE = 10, 1.5
+
+
+@dataclass(frozen=True)
+class Job:
+    """`call` names the job in drivers/call.c and in ours.py.
+
+    `commands` are timed together, after the `set_up` ones, and the options go to the first of them
+    all. A peer is a function of peers.py, or a name and a shell command that may use {size}.
+    """
+
+    name: str
+    sizes: Sequence[int]
+    make_inputs: Callable[[Bench, int], None]
+    call: str
+    peers: Sequence[str | tuple[str, str]]
+    commands: Sequence[str] = ()
+    set_up: Sequence[str] = ()
+    options: Callable[[int], Options] = field(default=lambda size: {})
+    files: tuple[str, str] = ("points.csv", "queries.csv")
+
+
+@dataclass(frozen=True)
+class Times:
+    """Where `stopped`, these are lower bounds."""
+
+    name: str
+    call: float
+    whole: float
+    error: float | None = None
+    stopped: bool = False
+
+
+def in_python(bench: Bench, job: Job, size: int, module: str, name: str, limit: float = 0) -> Times:
+    allow_alarm = f'"$@" || [ $? = {128 + signal.SIGALRM} ]'
+    command = [
+        sys.executable,
+        "-m",
+        "width.contestant",
+        f"width.{module}",
+        name,
+        limit,
+        time.time(),
+    ]
+    run = bench.run(
+        "sh", "-c", allow_alarm, "sh", *command, *job.files, json.dumps(job.options(size))
+    )
+    if not run.stdout.strip().endswith("}"):
+        return Times(name, limit, limit, stopped=True)
+    return Times(name, **json.loads(run.stdout.splitlines()[-1]))
+
+
+def in_shell(bench: Bench, name: str, script: str, limit: float) -> Times:
+    command = f'timeout {limit} sh -c "$0" || [ $? = 124 ]'
+    seconds = bench.run("sh", "-c", command, script).seconds
+    if seconds < 0.5:
+        seconds = bench.run("sh", "-c", script, repeats=3).seconds
+    return Times(name, math.inf, seconds, stopped=seconds >= limit)
+
+
+def time_commands(bench: Bench, job: Job, flags: list[str]) -> float:
+    lines = [line.split() for line in (*job.set_up, *job.commands)]
+    lines[0] += flags
+    seconds = [bench.rbfkit(*line).seconds for line in lines]
+    return sum(
+        first if first > 1 else bench.rbfkit(*line, repeats=3).seconds
+        for line, first in list(zip(lines, seconds))[len(job.set_up) :]
+    )
+
+
+def ratio(theirs: float, own: float, peer: Times) -> str:
+    if not own or math.isinf(theirs):
+        return ""
+    times = theirs / own
+    return f"{'>' if peer.stopped else ''}{times:.{0 if times >= 9.95 else 1}f}"
+
+
+def race(bench: Bench, job: Job, size: int) -> None:
+    shutil.rmtree(bench.work)
+    bench.work.mkdir()
+    job.make_inputs(bench, size)
+    options = [(name, str(value)) for name, value in job.options(size).items()]
+    words = [word for pair in options for word in pair]
+    flags = [f"--{name}={value}" for name, value in options]
+    c = bench.driver("call", job.call, *job.files, *words).json()["call"]
+    command = time_commands(bench, job, flags) if job.commands else 0
+    has_python = hasattr(ours, job.call)
+    python = in_python(bench, job, size, "ours", job.call) if has_python else Times("", 0, 0)
+    limit, peers = max(LEAST_PATIENCE, PATIENCE * max(c, command, python.call)), []
+    for peer in job.peers:
+        if isinstance(peer, str):
+            peers.append(in_python(bench, job, size, "peers", peer, limit))
+        else:
+            peers.append(in_shell(bench, peer[0], peer[1].format(size=size), limit))
+        limit = min(limit, max(LEAST_PATIENCE, 1.1 * peers[0].whole))
+    call, whole = min(peers, key=lambda t: t.call), min(peers, key=lambda t: t.whole)
+    errors = ["–" if t.error is None else f"{t.error:.2g}" for t in (python, call)]
+    bench.row(
+        job.name,
+        size=f"{size:,}",
+        time_in_C=format_seconds(c),
+        C=ratio(call.call, c, call),
+        Python=ratio(call.call, python.call, call),
+        command_time=format_seconds(command) if command else "",
+        command=ratio(whole.whole, command, whole),
+        peer=" / ".join(dict.fromkeys((call.name, whole.name))),
+        errors=" / ".join(errors) if python.error is not None else "",
+    )
