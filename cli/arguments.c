@@ -15,7 +15,7 @@ const cli_verb *const cli_verbs[] = {
     NULL};
 
 enum { OUTPUT, THREADS, ISA, JSON, QUIET, HELP, VERSION, FLAG_COUNT };
-enum { POSITIONAL = 1, FIRST_CODE = 256, MOST_THREADS = 4096 };
+enum { POSITIONAL = 1, FIRST_CODE = 256 };
 
 const rbf_option_info cli_flags[] = {
     [OUTPUT] = {"output", RBF_OPTION_TEXT, "FILE", .help = "where the result goes; also -o"},
@@ -58,9 +58,10 @@ static rbf_status take_word(rbf_context *context, cli_command *command, const ch
 static rbf_status take_threads(rbf_context *context, cli_command *command, const char *value) {
   char *end;
   long threads = strtol(value, &end, 10);
-  if (end == value || *end || threads < 1 || threads > MOST_THREADS)
+  if (end == value || *end || threads < 1 || threads > RBF_MAX_THREADS)
     return CLI_FAIL(context, RBF_BAD_ARGUMENT,
-                    "--threads takes a whole number from 1 to %d, not '%s'", MOST_THREADS, value);
+                    "--threads takes a whole number from 1 to %d, not '%s'", RBF_MAX_THREADS,
+                    value);
   command->threads = (int)threads;
   rbf_context_set_threads(context, command->threads);
   return RBF_OK;

@@ -1,5 +1,7 @@
 #include "core/context.h"
 
+#include "core/machine.h"
+
 #include <omp.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -27,8 +29,10 @@ const char *rbf_version(void) {
 
 rbf_context *rbf_context_create(void) {
   rbf_context *context = malloc(sizeof *context);
-  if (context)
-    *context = (rbf_context){.isa = widest_isa(), .threads = omp_get_max_threads()};
+  if (!context)
+    return NULL;
+  *context = (rbf_context){.isa = widest_isa()};
+  rbf_context_set_threads(context, 0);
   return context;
 }
 
@@ -41,7 +45,9 @@ const char *rbf_context_message(const rbf_context *context) {
 }
 
 void rbf_context_set_threads(rbf_context *context, int threads) {
-  context->threads = threads > 0 ? threads : omp_get_max_threads();
+  threads = threads > 0 ? threads : omp_get_max_threads();
+  context->threads = RBF_MIN(threads, RBF_MAX_THREADS);
+  context->refused_threads = 0;
 }
 
 int rbf_context_threads(const rbf_context *context) {
@@ -83,6 +89,18 @@ rbf_status rbf_progress(rbf_context *context, const char *stage, double fraction
   return RBF_OK;
 }
 
+int rbf_team(rbf_context *context) {
+  /* OpenMP keeps the threads of each caller's last team, and this mirrors their number. */
+  static _Thread_local int kept = 1;
+  int team = context->threads - context->refused_threads;
+  if (team > kept)
+    team = kept + rbf_threads_left(team - kept);
+  context->refused_threads = context->threads - team;
+  if (team > 1)
+    kept = team;
+  return team;
+}
+
 typedef struct {
   rbf_context *context;
   const char *stage;
@@ -96,7 +114,7 @@ typedef struct {
 static void work_on(loop *work, int thread) {
   rbf_context *context = work->context;
   rbf_context worker, reporter; /* not zeroed, as a small loop would notice the messages' size */
-  worker.isa = context->isa, worker.threads = 1, worker.worker = thread;
+  worker.isa = context->isa, worker.threads = 1, worker.refused_threads = 0, worker.worker = thread;
   worker.progress = NULL, worker.message[0] = '\0';
   /* Thread 0 is the caller's, the only one that may call back. */
   reporter.progress = thread == 0 ? context->progress : NULL, reporter.user = context->user;
@@ -121,8 +139,9 @@ static void work_on(loop *work, int thread) {
 rbf_status rbf_parallel_for(rbf_context *context, const char *stage, int64_t count, rbf_task task,
                             void *shared) {
   loop work = {context, stage, count, task, shared, 0, RBF_OK};
-  if (context->threads > 1 && count > 1) {
-#pragma omp parallel num_threads(context->threads)
+  int team = count > 1 ? rbf_team(context) : 1;
+  if (team > 1) {
+#pragma omp parallel num_threads(team)
     work_on(&work, omp_get_thread_num());
   } else {
     work_on(&work, 0);

@@ -9,6 +9,7 @@ typedef enum { RBF_PORTABLE, RBF_AVX2, RBF_AVX512 } rbf_isa;
 struct rbf_context {
   rbf_isa isa;
   int threads;
+  int refused_threads; /* those of them that the system would not start */
   int worker; /* within a parallel loop, this thread's number, below the loop's context's threads */
   rbf_progress_fn progress;
   void *user;
@@ -36,6 +37,10 @@ struct rbf_context {
 
 /* RBF_CANCELLED when the user has asked to stop. */
 rbf_status rbf_progress(rbf_context *context, const char *stage, double fraction);
+
+/* The size for a parallel region that starts now: the context's threads, or as many as the system
+ * will start. OpenMP would end the process if asked for more. */
+int rbf_team(rbf_context *context);
 
 /* `worker` is a one-thread context that belongs to the thread which runs the task. */
 typedef rbf_status (*rbf_task)(rbf_context *worker, void *shared, int64_t index);

@@ -25,9 +25,11 @@ static inline rbf_status rbf_list_reserve(rbf_context *context, rbf_list *list, 
   if (list->items && list->count + more <= list->capacity)
     return RBF_OK;
   int64_t capacity = RBF_MAX(list->count + more, 2 * list->capacity) + 16;
+  double growth = (double)(capacity - list->capacity) * (double)size;
+  RBF_TRY(rbf_require_memory(context, growth, "going on"));
   void *items = realloc(list->items, (size_t)capacity * size);
   if (!items)
-    return RBF_OUT_OF_MEMORY(context);
+    return RBF_SHORT_OF_MEMORY(context, growth);
   list->items = items;
   list->capacity = capacity;
   return RBF_OK;

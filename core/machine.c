@@ -1,8 +1,152 @@
+#include "core/machine.h"
+
 #include "core/memory.h"
 
 #include <rbfkit/machine.h>
 
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* The address space that the C library sets aside for each thread's allocations. */
+static const double thread_heap_bytes = 64 << 20;
+
+static FILE *open_in(const char *folder, const char *name) {
+  char path[PATH_MAX];
+  return snprintf(path, sizeof path, "%s/%s", folder, name) < PATH_MAX ? fopen(path, "re") : NULL;
+}
+
+/* The number after `key` at the start of a line of a kernel file, or `fallback`. */
+static double kernel_figure(const char *folder, const char *name, const char *key,
+                            double fallback) {
+  FILE *file = open_in(folder, name);
+  if (!file)
+    return fallback;
+  double figure = fallback;
+  size_t length = strlen(key);
+  for (char line[256], *end; fgets(line, sizeof line, file);)
+    if (strncmp(line, key, length) == 0) {
+      double number = strtod(line + length, &end);
+      figure = end > line + length ? number : fallback;
+      break;
+    }
+  fclose(file);
+  return figure;
+}
+
+/* A version of control groups. Cached files count against a limit too, but they give way. */
+typedef struct {
+  const char *controller, *mount, *limit, *private_use, *shared_use;
+} hierarchy;
+
+static const hierarchy hierarchies[] = {
+    {"::", "sys/fs/cgroup", "memory.max", "anon ", "shmem "},
+    {":memory:", "sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss ", "total_shmem "}};
+
+/* The process's group, such as "/slurm/job_7/step_0"; "" if it has none. */
+static void find_group(const char *root, const hierarchy *version, char group[PATH_MAX]) {
+  FILE *file = open_in(root, "proc/self/cgroup");
+  size_t length = strlen(version->controller);
+  group[0] = '\0';
+  for (char line[PATH_MAX]; file && fgets(line, sizeof line, file);) {
+    const char *rest = line + strspn(line, "0123456789");
+    if (strncmp(rest, version->controller, length) == 0)
+      snprintf(group, PATH_MAX, "%.*s", (int)strcspn(rest + length, "\n"), rest + length);
+  }
+  if (file)
+    fclose(file);
+}
+
+/* The least that the process's group, or any group around it, has left. */
+static double group_memory_left(const char *root, const hierarchy *version) {
+  char group[PATH_MAX], folder[2 * PATH_MAX];
+  find_group(root, version, group);
+  int top = snprintf(folder, PATH_MAX, "%s/%s", root, version->mount);
+  /* A container may see its own group as the top, and still be told the path from the host's. */
+  for (const char *path = group;; path = strchrnul(path + 1, '/')) {
+    snprintf(folder + top, PATH_MAX, "%s", path);
+    if (!*path || access(folder, F_OK) == 0)
+      break;
+  }
+  double left = INFINITY;
+  for (char *end = strchr(folder, '\0'); end; end = strrchr(folder + top, '/')) {
+    *end = '\0';
+    double limit = kernel_figure(folder, version->limit, "", INFINITY);
+    if (limit < 0x1p62)
+      left = fmin(left, limit - kernel_figure(folder, "memory.stat", version->private_use, 0) -
+                            kernel_figure(folder, "memory.stat", version->shared_use, 0));
+  }
+  return left;
+}
+
+static double left_under(int resource, const char *use) {
+  struct rlimit limit;
+  if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    return INFINITY;
+  return (double)limit.rlim_cur - 1024 * kernel_figure("", "proc/self/status", use, 0);
+}
+
+double rbf_address_space_left(void) {
+  return fmax(0, fmin(left_under(RLIMIT_AS, "VmSize:"), left_under(RLIMIT_DATA, "VmData:")));
+}
+
+double rbf_memory_left(const char *root) {
+  double left = 1024 * kernel_figure(root, "proc/meminfo", "MemAvailable:", INFINITY);
+  for (size_t i = 0; i < sizeof hierarchies / sizeof *hierarchies; i++)
+    left = fmin(left, group_memory_left(root, &hierarchies[i]));
+  return fmax(0, fmin(left, rbf_address_space_left()));
+}
+
 bool rbf_has_memory(double bytes) {
   rbf_context unheard = {0};
   return rbf_require_memory(&unheard, bytes, "a job") == RBF_OK;
+}
+
+/* Gives the attributes the stack that OpenMP would, and returns its size. */
+static double set_stack(pthread_attr_t *attributes) {
+  static const char units[] = "bkmg";
+  char *unit = getenv("OMP_STACKSIZE");
+  double number = unit ? strtod(unit, &unit) : 0;
+  if (number > 0 && number < 0x1p32) {
+    unit += strspn(unit, " ");
+    const char *place = strchrnul(units, *unit ? tolower((unsigned char)*unit) : 'k');
+    if (*place)
+      pthread_attr_setstacksize(attributes, (size_t)ldexp(number, 10 * (int)(place - units)));
+  }
+  size_t size = 0;
+  pthread_attr_getstacksize(attributes, &size);
+  return (double)size;
+}
+
+static void *pass_gate(void *gate) {
+  pthread_mutex_lock(gate);
+  pthread_mutex_unlock(gate);
+  return NULL;
+}
+
+/* Threads are bounded in too many ways to ask about, so they are tried. */
+int rbf_threads_left(int wanted) {
+  pthread_attr_t attributes;
+  if (pthread_attr_init(&attributes) != 0)
+    return 0;
+  /* Most of the address space is for the job. */
+  double affordable = rbf_address_space_left() / 4 / (set_stack(&attributes) + thread_heap_bytes);
+  int tried = (int)fmin(affordable, wanted), started = 0;
+  pthread_t threads[tried + 1];
+  pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&gate);
+  while (started < tried && pthread_create(&threads[started], &attributes, pass_gate, &gate) == 0)
+    started++;
+  pthread_mutex_unlock(&gate);
+  for (int i = 0; i < started; i++)
+    pthread_join(threads[i], NULL);
+  pthread_attr_destroy(&attributes);
+  /* At a limit, leave room: the kernel may still be counting those that just ended. */
+  return started < tried ? started / 2 : started;
 }

@@ -1,11 +1,10 @@
 #include "core/memory.h"
 
+#include "core/machine.h"
+
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 enum { ALIGNMENT = 64, PAGE = 4096, HUGE_BLOCK = 4 << 20 };
 
@@ -18,9 +17,16 @@ static bool size_of(int64_t count, size_t size, size_t *bytes) {
          *bytes < (size_t)1 << 46;
 }
 
+/* Asking the kernel takes longer than a small job does. */
+static double memory_for(double bytes) {
+  return bytes < 32e6 ? INFINITY : rbf_memory_left("");
+}
+
 void *rbf_allocate(int64_t count, size_t size, bool zeroed) {
   size_t bytes;
-  if (!size_of(count, size, &bytes))
+  /* malloc grants more than a container has, and the kernel then kills the process that fills it.
+   */
+  if (!size_of(count, size, &bytes) || (double)bytes > memory_for((double)bytes))
     return NULL;
   char *block = zeroed ? calloc(bytes + !bytes, 1) : malloc(bytes + !bytes);
 #ifdef MADV_HUGEPAGE
@@ -47,11 +53,14 @@ void *rbf_pool_take(rbf_pool *pool, int64_t count, size_t size, bool zeroed) {
   return (char *)block + (ALIGNMENT - (uintptr_t)block % ALIGNMENT);
 }
 
+void rbf_set_shortage_message(rbf_context *context, double bytes) {
+  bool large = bytes >= 1e9;
+  rbf_set_message(context, "out of memory: %.3g %s more were needed", bytes / (large ? 1e9 : 1e6),
+                  large ? "GB" : "MB");
+}
+
 rbf_status rbf_pool_check(rbf_context *context, const rbf_pool *pool) {
-  if (pool->refused_bytes > 0)
-    return RBF_FAIL(context, RBF_NO_MEMORY, "out of memory: %.3g MB more were needed",
-                    pool->refused_bytes / 1e6);
-  return RBF_OK;
+  return pool->refused_bytes > 0 ? RBF_SHORT_OF_MEMORY(context, pool->refused_bytes) : RBF_OK;
 }
 
 void rbf_pool_release(rbf_pool *pool) {
@@ -63,42 +72,8 @@ void rbf_pool_release(rbf_pool *pool) {
   pool->refused_bytes = 0;
 }
 
-/* The number after `key` at the start of a line of a kernel file, or `fallback`. */
-static double kernel_figure(const char *path, const char *key, double fallback) {
-  FILE *file = fopen(path, "r");
-  if (!file)
-    return fallback;
-  double figure = fallback;
-  char line[256];
-  size_t length = strlen(key);
-  while (fgets(line, sizeof line, file))
-    if (strncmp(line, key, length) == 0) {
-      char *end;
-      double number = strtod(line + length, &end);
-      figure = end > line + length ? number : fallback;
-      break;
-    }
-  fclose(file);
-  return figure;
-}
-
-static double available_memory(void) {
-  double machine = 1024 * kernel_figure("/proc/meminfo", "MemAvailable:", INFINITY);
-  double container = kernel_figure("/sys/fs/cgroup/memory.max", "", INFINITY) -
-                     kernel_figure("/sys/fs/cgroup/memory.stat", "anon ", 0);
-  double old_container =
-      kernel_figure("/sys/fs/cgroup/memory/memory.limit_in_bytes", "", INFINITY) -
-      kernel_figure("/sys/fs/cgroup/memory/memory.stat", "total_rss ", 0);
-  double process = INFINITY;
-  struct rlimit limit;
-  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-    process = (double)limit.rlim_cur - 1024 * kernel_figure("/proc/self/status", "VmSize:", 0);
-  return fmax(0, fmin(fmin(machine, process), fmin(container, old_container)));
-}
-
 rbf_status rbf_require_memory(rbf_context *context, double bytes, const char *job) {
-  /* Asking the kernel takes longer than a small job does. */
-  double available = bytes < 32e6 ? INFINITY : available_memory();
+  double available = memory_for(bytes);
   if (bytes <= available)
     return RBF_OK;
   return RBF_FAIL(context, RBF_NO_MEMORY, "%s needs %.3g GB of memory, and %.3g GB are available",

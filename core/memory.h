@@ -6,7 +6,8 @@
 
 #include <stddef.h>
 
-/* Like malloc or calloc, but NULL for a negative or overflowing size, and never for size 0. */
+/* Like malloc or calloc, but NULL for a size that is negative, overflows or exceeds the memory that
+ * is left, and never for size 0. */
 void *rbf_allocate(int64_t count, size_t size, bool zeroed);
 
 /* A pool frees all its blocks at once. A failure is remembered, so that one rbf_pool_check serves
@@ -32,5 +33,10 @@ void rbf_pool_release(rbf_pool *pool);
 rbf_status rbf_require_memory(rbf_context *context, double bytes, const char *job);
 
 #define RBF_OUT_OF_MEMORY(context) RBF_FAIL(context, RBF_NO_MEMORY, "out of memory")
+
+/* The same, for a block whose size is worth telling. */
+void rbf_set_shortage_message(rbf_context *context, double bytes);
+#define RBF_SHORT_OF_MEMORY(context, bytes)                                                        \
+  (rbf_set_shortage_message(context, bytes), RBF_NO_MEMORY)
 
 #endif

@@ -42,7 +42,10 @@ const char *rbf_context_message(const rbf_context *context);
 void rbf_set_message(rbf_context *context, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* 0 restores the default, which follows OMP_NUM_THREADS. */
+#define RBF_MAX_THREADS 4096
+
+/* 0 restores the default, which follows OMP_NUM_THREADS. Work goes on with fewer threads where the
+ * system will not start so many. */
 void rbf_context_set_threads(rbf_context *context, int threads);
 int rbf_context_threads(const rbf_context *context);
 
