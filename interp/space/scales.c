@@ -97,7 +97,7 @@ rbf_status rbf_surveyor_create(rbf_context *context, rbf_pool *pool, const rbf_t
   rbf_surveyor s = {tree, scales, RBF_TAKE(pool, tree->count, float),
                     RBF_TAKE(pool, tree->node_count, float)};
   RBF_TRY(rbf_pool_check(context, pool));
-#pragma omp parallel for num_threads(context->threads) if (tree->count > 10000)
+#pragma omp parallel for num_threads(tree->count > 10000 ? rbf_team(context) : 1)
   for (int64_t i = 0; i < tree->count; i++)
     s.costs[i] = powf(scales[i], -2 * (float)reach);
   for (int64_t index = tree->node_count - 1; index >= 0; index--) {

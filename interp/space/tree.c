@@ -49,6 +49,30 @@ int32_t rbf_partition(int dims, int32_t count, double *coords, int32_t *labels, 
   RBF_WITH_CONSTANT_DIMS(d, dims, return partition(d, count, coords, labels, axis, cut));
 }
 
+RBF_INLINE bool precedes(int dims, const double *a, const double *b) {
+  int axis = 0;
+  while (axis < dims - 1 && a[axis] == b[axis])
+    axis++;
+  return a[axis] < b[axis];
+}
+
+/* Which points share a leaf does not depend on the order of the input's rows. Once they are sorted
+ * no position does, nor anything that samples positions or breaks ties by them. */
+RBF_INLINE void sort_leaf(int dims, int64_t count, double *coords, int32_t *source) {
+  double point[dims];
+  for (int64_t i = 1; i < count; i++) {
+    int32_t row = source[i];
+    int64_t slot = i;
+    memcpy(point, coords + i * dims, dims * sizeof *point);
+    for (; slot > 0 && precedes(dims, point, coords + (slot - 1) * dims); slot--) {
+      memcpy(coords + slot * dims, coords + (slot - 1) * dims, dims * sizeof *point);
+      source[slot] = source[slot - 1];
+    }
+    memcpy(coords + slot * dims, point, dims * sizeof *point);
+    source[slot] = row;
+  }
+}
+
 typedef struct {
   rbf_tree *tree;
   int64_t capacity;
@@ -67,8 +91,10 @@ static void grow(builder *build, node_run *run, int32_t index, int depth) {
   double *coords = tree->coords + (int64_t)node->first * dims;
   double *box = tree->boxes + 2 * (int64_t)index * dims;
   rbf_bounding_box(dims, node->count, coords, box);
-  if (node->count <= RBF_TREE_LEAF)
+  if (node->count <= RBF_TREE_LEAF) {
+    RBF_WITH_CONSTANT_DIMS(d, dims, sort_leaf(d, node->count, coords, tree->source + node->first));
     return;
+  }
   if (run->next == run->end) {
     int64_t length = 2 * RBF_MIN(node->count / RBF_TREE_LEAF, 8);
     run->next = atomic_fetch_add(&build->used, length);
@@ -118,7 +144,7 @@ rbf_status rbf_tree_build(rbf_context *context, rbf_pool *pool, int dims, int64_
     tree->nodes[0] = (rbf_tree_node){0, (int32_t)count, 0};
     builder build = {tree, capacity, 1};
     if (count > POINTS_PER_TASK) {
-#pragma omp parallel num_threads(context->threads)
+#pragma omp parallel num_threads(rbf_team(context))
 #pragma omp single
       grow(&build, &(node_run){0}, 0, 0);
     } else {
