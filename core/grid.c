@@ -1,21 +1,16 @@
 #include <rbfkit/grid.h>
 
 #include "core/memory.h"
+#include "core/text.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void free_names(char **names, int count) {
-  for (int i = 0; names && i < RBF_MAX(count, 1); i++)
-    free(names[i]);
-  free(names);
-}
-
 void rbf_grid_clear(rbf_grid *grid) {
   free(grid->values);
-  free_names(grid->layer_names, grid->layers);
-  free_names(grid->step_names, grid->steps);
+  rbf_free_texts(grid->layer_names, RBF_MAX(grid->layers, 1));
+  rbf_free_texts(grid->step_names, RBF_MAX(grid->steps, 1));
   free(grid->units);
   free(grid->crs);
   *grid = (rbf_grid){0};

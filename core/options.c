@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/number.h"
+#include "core/text.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -49,20 +50,16 @@ const rbf_option_info *rbf_option_find(const char *name) {
   return NULL;
 }
 
-/* The position of `word` among the words that start in lower case, or -1. */
-static int word_position(const char *words, const char *separator, const char *word) {
-  for (int position = 0; *words; position++) {
-    size_t length = strcspn(words, separator);
-    if (!isupper((unsigned char)*words) && strlen(word) == length &&
-        strncasecmp(words, word, length) == 0)
-      return position;
-    words += length + (words[length] != '\0');
-  }
-  return -1;
+/* The position of `word` in a hint, or -1. What starts in upper case there is a placeholder. */
+static int hint_position(const char *hint, const char *word) {
+  int position = rbf_word_position(word, strlen(word), hint, "|");
+  for (int i = 0; i < position; i++)
+    hint += strcspn(hint, "|") + 1;
+  return isupper((unsigned char)*hint) ? -1 : position;
 }
 
 bool rbf_option_serves(const rbf_option_info *option, const char *verb) {
-  return strcmp(option->verbs, "*") == 0 || word_position(option->verbs, " ", verb) >= 0;
+  return strcmp(option->verbs, "*") == 0 || rbf_is_one_of(verb, strlen(verb), option->verbs);
 }
 
 rbf_options *rbf_options_create(void) {
@@ -113,7 +110,7 @@ static rbf_status parse(rbf_context *context, const rbf_option_info *option, con
   if (option->type == RBF_OPTION_TEXT || option->type == RBF_OPTION_LIST)
     return RBF_OK;
   bool flag = option->type == RBF_OPTION_FLAG;
-  int position = word_position(flag ? "false|true|0|1" : option->hint, "|", value);
+  int position = hint_position(flag ? "false|true|0|1" : option->hint, value);
   if (!flag && option->type != RBF_OPTION_CHOICE)
     return position >= 0 ? RBF_OK : parse_number(context, option, value, number);
   if (position < 0)

@@ -70,8 +70,9 @@ static void report_choice(const fitting *f, rbf_record *report) {
     return;
   double *errors = rbf_record_reserve(report, "expected_error", RBF_REAL, outputs > 1, outputs, 1);
   for (int64_t output = 0; errors && output < outputs; output++)
-    errors[output] = rbf_tidy(f->choice.error *
-                              rbf_value_range(count, f->samples.values + output * count).scale);
+    errors[output] =
+        rbf_tidy(f->choice.error *
+                 rbf_range_scale(rbf_value_range(count, f->samples.values + output * count)));
   rbf_record_put_integer(report, "settings_tried", f->choice.trials);
 }
 

@@ -7,8 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-static const double radians_per_degree = M_PI / 180;
-
 typedef struct {
   double cos_lon, sin_lon, cos_lat, sin_lat;
 } direction;
@@ -17,8 +15,8 @@ static direction direction_of(const double *lon_lat) {
   /* Reduced in degrees, so that 350 and -10 give the very same point. */
   double lon = lon_lat[0] - 360 * floor((lon_lat[0] + 180) / 360), lat = lon_lat[1];
   direction d;
-  sincos(lon * radians_per_degree, &d.sin_lon, &d.cos_lon);
-  sincos(lat * radians_per_degree, &d.sin_lat, &d.cos_lat);
+  sincos(lon * RBF_DEGREE, &d.sin_lon, &d.cos_lon);
+  sincos(lat * RBF_DEGREE, &d.sin_lat, &d.cos_lat);
   return d;
 }
 
@@ -57,7 +55,7 @@ void rbf_frame_pull_gradient(const rbf_frame *frame, const double *outer, const 
   }
   if (frame->geographic) {
     direction d = direction_of(outer);
-    double metres = RBF_EARTH_RADIUS * radians_per_degree;
+    double metres = RBF_EARTH_RADIUS * RBF_DEGREE;
     outer_slope[0] = metres * d.cos_lat * (globe[1] * d.cos_lon - globe[0] * d.sin_lon);
     outer_slope[1] =
         metres * (globe[2] * d.cos_lat - d.sin_lat * (globe[0] * d.cos_lon + globe[1] * d.sin_lon));

@@ -4,11 +4,9 @@
 #define RBF_INTERP_FRAME_H
 
 #include "core/context.h"
+#include "core/globe.h"
 
 #include <rbfkit/record.h>
-
-/* The mean radius, in metres. */
-#define RBF_EARTH_RADIUS 6371008.8
 
 typedef struct {
   int dims;             /* of users' coordinates */

@@ -9,9 +9,7 @@
 
 rbf_status rbf_polynomial_create(rbf_context *context, rbf_pool *pool, int dims, int variables,
                                  const double *axes, int degree, rbf_polynomial *polynomial) {
-  double terms = degree >= 0;
-  for (int k = 1; k <= degree; k++)
-    terms = terms * (variables + k) / k;
+  double terms = rbf_count_terms(variables, degree);
   if (terms > RBF_MAX_TERMS)
     return RBF_FAIL(context, RBF_BAD_ARGUMENT,
                     "a polynomial of degree %d in %d coordinates has %.0f terms, and the limit is "

@@ -8,12 +8,6 @@
 
 /* Points closer than this share of the usual spacing are one point. */
 static const double repeat_share = 1e-3;
-/* Larger numbers overflow in the kernels, and are fill values in any case. */
-static const double largest_number = 1e38;
-
-static bool present(double number) {
-  return fabs(number) < largest_number;
-}
 
 rbf_status rbf_points_check(rbf_context *context, const rbf_points *p) {
   if (!p || p->count < 0 || p->dims < 1 + p->geographic || p->outputs < 1 ||
@@ -58,12 +52,13 @@ static rbf_status keep_usable(rbf_context *context, const rbf_points *p, bool st
     const double *point = p->coords + row * p->dims;
     int coordinates = 0, values = 0;
     for (int axis = 0; axis < p->dims; axis++) {
-      coordinates += fabs(point[axis]) < (strict ? 1e150 : largest_number);
+      coordinates += fabs(point[axis]) < (strict ? 1e150 : RBF_LARGEST_NUMBER);
       coords[count * p->dims + axis] = point[axis];
     }
     for (int output = 0; output < p->outputs; output++)
-      values += present(p->values[row * p->outputs + output]);
-    bool usable = coordinates == p->dims && (strict || values > 0) && present(variance_of(p, row));
+      values += rbf_is_present(p->values[row * p->outputs + output]);
+    bool usable =
+        coordinates == p->dims && (strict || values > 0) && rbf_is_present(variance_of(p, row));
     const char *fault = NULL;
     if (!usable && strict)
       fault = "has a coordinate or smoothing that is not finite";
@@ -84,7 +79,7 @@ static rbf_status keep_usable(rbf_context *context, const rbf_points *p, bool st
 }
 
 void rbf_anisotropy_matrix(double ratio, double azimuth, double *matrix) {
-  double east = sin(azimuth * M_PI / 180), north = cos(azimuth * M_PI / 180);
+  double east = sin(azimuth * RBF_DEGREE), north = cos(azimuth * RBF_DEGREE);
   double along = 1 / sqrt(ratio), across = sqrt(ratio);
   matrix[0] = along * east * east + across * north * north;
   matrix[1] = matrix[2] = (along - across) * east * north;
@@ -182,7 +177,7 @@ static rbf_status gather_values(rbf_context *context, rbf_pool *pool, const rbf_
     int64_t row = s->tree.source[i];
     for (int64_t output = 0; output < s->outputs; output++) {
       double value = p->values[row * s->outputs + output];
-      s->values[output * count + i] = strict || present(value) ? value : NAN;
+      s->values[output * count + i] = strict || rbf_is_present(value) ? value : NAN;
     }
     if (s->variance)
       total += s->variance[i] = variance_of(p, row);
@@ -297,11 +292,4 @@ double rbf_samples_diameter(const rbf_samples *samples) {
   const double *box = samples->tree.boxes;
   double diameter = sqrt(rbf_square_distance(samples->tree.dims, box, box + samples->tree.dims));
   return diameter > 0 ? diameter : 1;
-}
-
-rbf_range rbf_value_range(int64_t count, const double *values) {
-  double low = INFINITY, high = -INFINITY;
-  for (int64_t i = 0; i < count; i++)
-    low = RBF_MIN(values[i], low), high = RBF_MAX(values[i], high);
-  return (rbf_range){low, high, high > low ? high - low : fabs(high)};
 }

@@ -3,6 +3,7 @@
 #ifndef RBF_INTERP_SAMPLES_H
 #define RBF_INTERP_SAMPLES_H
 
+#include "core/range.h"
 #include "interp/frame.h"
 #include "interp/space/tree.h"
 
@@ -48,12 +49,12 @@ int64_t rbf_count_lacking(int64_t count, const double *values);
 /* The diagonal of the samples' bounding box; 1 if that is 0. */
 double rbf_samples_diameter(const rbf_samples *samples);
 
-/* The least and greatest value of a column, and their difference or, if they agree, their size. */
-typedef struct {
-  double low, high, scale;
-} rbf_range;
+/* Larger numbers overflow in the kernels, and are fill values in any case. */
+#define RBF_LARGEST_NUMBER 1e38
 
-rbf_range rbf_value_range(int64_t count, const double *values);
+static inline bool rbf_is_present(double number) {
+  return fabs(number) < RBF_LARGEST_NUMBER;
+}
 
 /* The 2 x 2 matrix of a stretch's ratio and azimuth. It keeps areas. */
 void rbf_anisotropy_matrix(double ratio, double azimuth, double *matrix);

@@ -98,7 +98,8 @@ static rbf_status fill_records(rbf_context *context, const fitting *f, rbf_metho
   rbf_outcome outcome = {.residuals = RBF_ZEROS(&pool, problem->outputs, double)};
   RBF_TRY(rbf_pool_check(context, &pool));
   if (f->samples->incomplete)
- RBF_TRY(rbf_complete_columns(context, f->samples, f->recipe, f->options, how == RBF_METHOD_DENSE ? &e->polynomial : NULL));
+    RBF_TRY(rbf_complete_columns(context, f->samples, f->recipe, f->options,
+                                 how == RBF_METHOD_DENSE ? &e->polynomial : NULL));
   RBF_TRY(run_method(context, f, how, contents, &outcome));
   if (problem->limits)
     rbf_put_reals(contents, "limits", problem->outputs, RBF_LIMIT_NUMBERS, problem->limits);
@@ -146,7 +147,8 @@ static rbf_status solve_problem(rbf_context *context, fitting *f, rbf_model **mo
   rbf_plan_methods(context, &f->problem, f->recipe, f->options, plan);
   const rbf_method *how = plan;
   rbf_status status = attempt(context, f, *how, model);
-  while (how[1] != RBF_METHOD_AUTO && !f->swings && (status == RBF_INACCURATE || status == RBF_NO_MEMORY)) {
+  while (how[1] != RBF_METHOD_AUTO && !f->swings &&
+         (status == RBF_INACCURATE || status == RBF_NO_MEMORY)) {
     f->drowned = status == RBF_INACCURATE;
     status = attempt(context, f, *++how, model);
   }
@@ -188,13 +190,13 @@ rbf_status rbf_solve(rbf_context *context, const rbf_points *points, rbf_samples
   RBF_TRY(rbf_pool_check(context, &pool));
   for (int64_t output = 0; output < outputs; output++) {
     rbf_range range = rbf_value_range(count, samples->values + output * count);
-    f.scales[output] = range.scale;
+    f.scales[output] = rbf_range_scale(range);
     if (limits)
       memcpy(limits + output * RBF_LIMIT_NUMBERS,
-             (double[]){range.low, range.high, recipe->overshoot * range.scale},
+             (double[]){range.low, range.high, recipe->overshoot * rbf_range_scale(range)},
              RBF_LIMIT_NUMBERS * sizeof *limits);
     /* No solve can do better than the values' own last digits. */
-    allowed[output] = fmax(options->tolerance.number * range.scale,
+    allowed[output] = fmax(options->tolerance.number * rbf_range_scale(range),
                            16 * DBL_EPSILON * fmax(fabs(range.low), fabs(range.high)));
   }
   RBF_TRY(rbf_pose(context, &pool, samples, recipe, strict, &f.problem.equations));

@@ -57,7 +57,7 @@ rbf_status rbf_check_swing(rbf_context *context, const rbf_samples *s, const rbf
   RBF_TRY(model->kind->evaluate(context, model->state, count, probes, fitted, NULL));
   for (int64_t output = 0; output < s->outputs; output++) {
     rbf_range range = rbf_value_range(s->tree.count, s->values + output * s->tree.count);
-    double reach = largest_swing * range.scale + 1e-9 * fabs(range.high);
+    double reach = largest_swing * rbf_range_scale(range) + 1e-9 * fabs(range.high);
     for (int64_t p = 0; p < count; p++) {
       double value = fitted[p * s->outputs + output];
       if (!(value >= range.low - reach && value <= range.high + reach))

@@ -187,8 +187,9 @@ rbf_status rbf_system_factor(rbf_context *context, rbf_pool *pool, const rbf_equ
   return factor_indefinite(context, pool, &job);
 }
 
-void rbf_system_expand(const rbf_system *system, const double *free_weights, int64_t stride,
-                       double *weights) {
+/* weights [count] from those of the free points, which lie `stride` apart. */
+static void expand(const rbf_system *system, const double *free_weights, int64_t stride,
+                   double *weights) {
   const rbf_anchors *anchors = &system->anchors;
   for (int64_t i = 0; i < system->free_count; i++)
     weights[system->free_rows[i]] = free_weights[i * stride];
@@ -260,7 +261,7 @@ static rbf_status solve_columns(rbf_context *worker, void *shared, int64_t panel
   for (int64_t c = first; c < first + columns; c++) {
     for (int a = 0; a < system->anchors.count; a++)
       at_anchors[a] = job->values[c * count + system->anchors.rows[a]];
-    rbf_system_expand(system, x + (c - first) * step, stride, job->weights + c * count);
+    expand(system, x + (c - first) * step, stride, job->weights + c * count);
     find_coefficients(system, at_anchors, job->weights + c * count,
                       job->coefficients + c * system->equations.polynomial.terms);
   }

@@ -50,8 +50,4 @@ rbf_status rbf_system_factor(rbf_context *context, rbf_pool *pool, const rbf_equ
 rbf_status rbf_system_solve(rbf_context *context, const rbf_system *system, int64_t columns,
                             const double *values, double *weights, double *coefficients);
 
-/* weights [count] from those of the free points, which lie `stride` apart. */
-void rbf_system_expand(const rbf_system *system, const double *free_weights, int64_t stride,
-                       double *weights);
-
 #endif

@@ -1,6 +1,7 @@
 #include "io/output.h"
 
 #include "core/memory.h"
+#include "core/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,13 +24,7 @@ void rbf_set_system_message(rbf_context *context, const char *action, const char
 
 bool rbf_has_extension(const char *path, const char *extensions) {
   const char *dot = strrchr(path, '.');
-  while (dot && *extensions) {
-    size_t length = strcspn(extensions, " ");
-    if (strlen(dot + 1) == length && strncasecmp(dot + 1, extensions, length) == 0)
-      return true;
-    extensions += length + (extensions[length] != '\0');
-  }
-  return false;
+  return dot && rbf_is_one_of(dot + 1, strlen(dot + 1), extensions);
 }
 
 static bool is_stream(const char *path) {

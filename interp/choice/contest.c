@@ -38,7 +38,8 @@ rbf_status rbf_contest_create(rbf_context *context, rbf_pool *pool, const rbf_pr
   RBF_TRY(rbf_pool_check(context, pool));
   for (int64_t output = 0; output < p->outputs; output++)
     c->units[output] =
-        fmax(rbf_value_range(p->tree->count, p->values + output * p->tree->count).scale, 1e-300);
+        fmax(rbf_range_scale(rbf_value_range(p->tree->count, p->values + output * p->tree->count)),
+             1e-300);
   /* A measurement that is known to be poor is a poor judge. */
   for (int64_t i = 0; i < count; i++)
     c->weights[i] = 1 / fmax(holdout->variance[i], 1);

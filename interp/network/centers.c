@@ -1,7 +1,7 @@
 /* Where centres start. */
+#include "core/random.h"
 #include "interp/network/clusters.h"
 #include "interp/network/layer.h"
-#include "interp/network/random.h"
 #include "interp/network/training.h"
 
 #include <string.h>

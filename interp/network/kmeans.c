@@ -2,8 +2,8 @@
 #include <rbfkit/kmeans.h>
 
 #include "core/options.h"
+#include "core/random.h"
 #include "interp/network/clusters.h"
-#include "interp/network/random.h"
 #include "interp/space/tree.h"
 
 #include <rbfkit/points.h>

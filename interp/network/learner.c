@@ -1,6 +1,6 @@
 #include "interp/network/learner.h"
 
-#include "interp/network/random.h"
+#include "core/random.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "interp/network/learning.h"
 
 #define RBF_SINGLE 1
+#include "core/random.h"
 #include "interp/network/lanes.h"
-#include "interp/network/random.h"
 
 #include <string.h>
 

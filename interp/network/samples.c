@@ -1,8 +1,8 @@
 #include "interp/network/samples.h"
 
+#include "core/random.h"
 #include "interp/network/clusters.h"
 #include "interp/network/layer.h"
-#include "interp/network/random.h"
 
 #include <float.h>
 #include <math.h>

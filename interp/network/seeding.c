@@ -1,6 +1,6 @@
 /* Greedy k-means++: each centre is the best of a few points drawn by their squared distance. */
+#include "core/random.h"
 #include "interp/network/clusters.h"
-#include "interp/network/random.h"
 
 #include <math.h>
 #include <string.h>

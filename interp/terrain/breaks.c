@@ -1,6 +1,7 @@
 #include "interp/terrain/breaks.h"
 
 #include "interp/space/tree.h"
+#include "interp/terrain/geometry.h"
 #include "interp/terrain/survey.h"
 
 #include <string.h>
@@ -223,11 +224,6 @@ rbf_status rbf_breaks_add_heights(rbf_context *context, rbf_pool *pool, const rb
   return RBF_OK;
 }
 
-/* Positive when `point` is left of the way from a to b. */
-static double turn(const double *a, const double *b, const double *point) {
-  return (b[0] - a[0]) * (point[1] - a[1]) - (b[1] - a[1]) * (point[0] - a[0]);
-}
-
 /* The bearing of `to`, cut along the ray to the west, which belongs to the northern side. */
 static double bearing(const double *from, const double *to) {
   double angle = atan2(fabs(to[1] - from[1]), to[0] - from[0]);
@@ -244,9 +240,9 @@ static double fault_lift(const rbf_breaks *breaks, const double *point) {
   for (int64_t at = breaks->band_starts[band]; at < breaks->band_starts[band + 1]; at++) {
     const stretch *part = &breaks->stretches[breaks->banded[at]];
     bool starts_north = part->from[1] >= point[1], ends_north = part->to[1] >= point[1];
-    if (starts_north && !ends_north && turn(part->from, part->to, point) > 0)
+    if (starts_north && !ends_north && rbf_turn(part->from, part->to, point) > 0)
       lift += part->jump;
-    if (ends_north && !starts_north && turn(part->to, part->from, point) > 0)
+    if (ends_north && !starts_north && rbf_turn(part->to, part->from, point) > 0)
       lift -= part->jump;
   }
   return lift;
@@ -327,8 +323,8 @@ bool rbf_breaks_separate(const rbf_breaks *breaks, const double a[2], const doub
   int64_t end = breaks->band_starts[band_of(breaks, fmax(from[1], to[1])) + 1];
   for (int64_t at = breaks->band_starts[band_of(breaks, fmin(from[1], to[1]))]; at < end; at++) {
     const stretch *part = &breaks->stretches[breaks->banded[at]];
-    if ((turn(part->from, part->to, from) > 0) != (turn(part->from, part->to, to) > 0) &&
-        (turn(from, to, part->from) > 0) != (turn(from, to, part->to) > 0))
+    if ((rbf_turn(part->from, part->to, from) > 0) != (rbf_turn(part->from, part->to, to) > 0) &&
+        (rbf_turn(from, to, part->from) > 0) != (rbf_turn(from, to, part->to) > 0))
       return true;
   }
   return false;

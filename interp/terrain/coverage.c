@@ -1,6 +1,6 @@
 #include "interp/terrain/coverage.h"
 
-#include <stdlib.h>
+#include <gsl/gsl_statistics_double.h>
 
 /* A disc's least radius, as a share of the data's diagonal. Narrower gaps are always bridged. */
 #define WIDE_GAP 0.06
@@ -15,11 +15,6 @@ enum {
   NEAR_DISCS = 3
 };
 
-static int by_size(const void *a, const void *b) {
-  double x = *(const double *)a, y = *(const double *)b;
-  return (x > y) - (x < y);
-}
-
 /* The distance within which nine points in ten have eight neighbours. */
 static double usual_gap(const rbf_tree *tree) {
   double gaps[GAP_SAMPLES], squares[GAP_NEIGHBOURS];
@@ -29,8 +24,7 @@ static double usual_gap(const rbf_tree *tree) {
     int found = rbf_tree_nearest(tree, point, 1e-300, GAP_NEIGHBOURS - 1, nearest, squares);
     gaps[i] = found ? sqrt(squares[found - 1]) : INFINITY;
   }
-  qsort(gaps, GAP_SAMPLES, sizeof *gaps, by_size);
-  return gaps[GAP_SAMPLES * 9 / 10];
+  return gsl_stats_select(gaps, 1, GAP_SAMPLES, GAP_SAMPLES * 9 / 10);
 }
 
 /* Spans the grid and a rim of `radius` around it. */

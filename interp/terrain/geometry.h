@@ -7,8 +7,6 @@
 
 #include <rbfkit/terrain.h>
 
-#define RBF_DEGREE (M_PI / 180)
-
 static inline double rbf_node_x(const rbf_geometry *geometry, int64_t column) {
   return geometry->x0 + (double)column * geometry->dx;
 }
@@ -23,10 +21,9 @@ static inline double rbf_near_x(const rbf_geometry *geometry, double x) {
   return geometry->geographic && fabs(x - middle) > 180 ? x - 360 * round((x - middle) / 360) : x;
 }
 
-/* The length of a unit of x and of y at `y`: metres a degree on the globe, otherwise 1. */
-static inline void rbf_unit_lengths(const rbf_geometry *geometry, double y, double lengths[2]) {
-  lengths[1] = geometry->geographic ? RBF_EARTH_RADIUS * RBF_DEGREE : 1;
-  lengths[0] = geometry->geographic ? lengths[1] * fmax(cos(y * RBF_DEGREE), 1e-9) : 1;
+/* Positive when `point` is left of the way from a to b. */
+static inline double rbf_turn(const double *a, const double *b, const double *point) {
+  return (b[0] - a[0]) * (point[1] - a[1]) - (b[1] - a[1]) * (point[0] - a[0]);
 }
 
 /* West, east, south and north of finite points. Longitudes take the shortest arc that holds all. */

@@ -47,15 +47,11 @@ static int from_west(const void *first, const void *second) {
   return a[0] != b[0] ? (a[0] > b[0]) - (a[0] < b[0]) : (a[1] > b[1]) - (a[1] < b[1]);
 }
 
-static double turn(const double *a, const double *b, const double *point) {
-  return (b[0] - a[0]) * (point[1] - a[1]) - (b[1] - a[1]) * (point[0] - a[0]);
-}
-
 /* Andrew's monotone chain: the lower side for `side` 1, the upper for -1. */
 static int64_t find_chain(double (*sorted)[2], int64_t count, double side, double (*chain)[2]) {
   int64_t length = 0;
   for (int64_t i = 0; i < count; i++) {
-    while (length >= 2 && side * turn(chain[length - 2], chain[length - 1], sorted[i]) <= 0)
+    while (length >= 2 && side * rbf_turn(chain[length - 2], chain[length - 1], sorted[i]) <= 0)
       length--;
     memcpy(chain[length++], sorted[i], sizeof *chain);
   }
@@ -73,7 +69,7 @@ static bool is_within(double (*chain)[2], int64_t length, double side, double to
   while (high - low > 1)
     *(point[0] < chain[(low + high) / 2][0] ? &high : &low) = (low + high) / 2;
   double size = fabs(chain[high][0] - chain[low][0]) + fabs(chain[high][1] - chain[low][1]);
-  return side * turn(chain[low], chain[high], point) >= -tolerance * size;
+  return side * rbf_turn(chain[low], chain[high], point) >= -tolerance * size;
 }
 
 static bool holds(const rbf_hull *hull, const double *point, double tolerance) {

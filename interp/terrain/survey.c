@@ -1,6 +1,7 @@
 #include "interp/terrain/survey.h"
 
 #include "interp/model.h"
+#include "interp/samples.h"
 
 #include <string.h>
 
@@ -28,10 +29,10 @@ void rbf_survey_append(rbf_points *points, const rbf_points *source, int64_t row
 }
 
 static bool is_usable(const rbf_points *points, int64_t row) {
-  if (!isfinite(points->coords[2 * row]) || !isfinite(points->coords[2 * row + 1]))
+  if (!rbf_is_present(points->coords[2 * row]) || !rbf_is_present(points->coords[2 * row + 1]))
     return false;
   for (int k = 0; k < points->outputs; k++)
-    if (isfinite(points->values[row * points->outputs + k]))
+    if (rbf_is_present(points->values[row * points->outputs + k]))
       return true;
   return false;
 }

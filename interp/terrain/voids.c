@@ -1,5 +1,6 @@
 #include "interp/terrain/voids.h"
 
+#include "core/random.h"
 #include "interp/terrain/survey.h"
 
 #include <rbfkit/fit.h>
@@ -207,18 +208,13 @@ rbf_status rbf_span_predict(rbf_context *context, const rbf_span *span, const rb
   return status;
 }
 
-/* From -1 to 1. */
-static double next_random(uint64_t *seed) {
-  *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-  return (double)((*seed ^ *seed << 21) >> 11) * 0x1p-52 - 1;
-}
-
 int64_t rbf_void_shift(const rbf_voids *set, const rbf_void *gap, uint64_t seed) {
   const rbf_geometry *at = set->geometry;
   const rbf_window *box = &gap->box;
   for (int attempt = 0; attempt < SHIFT_TRIES; attempt++) {
     double reach = (8 + 4 * rbf_void_depth(gap)) * (1 + 0.2 * attempt);
-    int64_t east = llround(reach * next_random(&seed)), north = llround(reach * next_random(&seed));
+    int64_t east = llround(reach * (2 * rbf_random_share(&seed) - 1));
+    int64_t north = llround(reach * (2 * rbf_random_share(&seed) - 1));
     if (box->column + east < RING || box->column + box->nx + east + RING > at->nx ||
         box->row + north < RING || box->row + box->ny + north + RING > at->ny)
       continue;

@@ -182,7 +182,7 @@ static rbf_status predict_by_patches(rbf_context *context, rbf_pool *pool, surve
   RBF_TRY(rbf_pool_check(context, pool));
   for (int64_t output = 0; output < s->samples->outputs; output++)
     s->scales[output] =
-        rbf_value_range(tree->count, s->samples->values + output * tree->count).scale;
+        rbf_range_scale(rbf_value_range(tree->count, s->samples->values + output * tree->count));
   RBF_TRY(rbf_point_scales(context, tree, scales));
   RBF_TRY(rbf_surveyor_create(context, pool, tree, scales, surroundings_reach, &s->surveyor));
   list_patches(tree, 0, s);

@@ -1,22 +1,19 @@
 #include "interp/validate/score.h"
 
+#include "interp/samples.h"
+
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 /* Turns the median size of normal errors into their standard deviation. */
 static const double normal_spread = 1.4826;
 
-/* Larger numbers are fill values, which fits leave out too. */
-static bool is_number(double number) {
-  return fabs(number) < 1e38;
-}
-
 bool rbf_row_is_scorable(const rbf_points *points, int64_t row) {
   bool placed = true, valued = false;
   for (int axis = 0; axis < points->dims; axis++)
-    placed &= is_number(points->coords[row * points->dims + axis]);
+    placed &= rbf_is_present(points->coords[row * points->dims + axis]);
   for (int output = 0; output < points->outputs; output++)
-    valued |= is_number(points->values[row * points->outputs + output]);
+    valued |= rbf_is_present(points->values[row * points->outputs + output]);
   return placed && valued;
 }
 
@@ -47,7 +44,7 @@ rbf_errors rbf_measure_errors(const rbf_points *truth, double *predictions, doub
   for (int64_t row = 0; row < truth->count; row++) {
     bool scorable = rbf_row_is_scorable(truth, row), scored = false;
     for (int64_t at = row * truth->outputs; at < (row + 1) * truth->outputs; at++) {
-      predictions[at] = scorable && is_number(truth->values[at]) ? predictions[at] : NAN;
+      predictions[at] = scorable && rbf_is_present(truth->values[at]) ? predictions[at] : NAN;
       scored |= !isnan(predictions[at]);
     }
     errors.rows += scored;

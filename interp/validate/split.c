@@ -1,6 +1,6 @@
 #include "interp/validate/split.h"
 
-#include "interp/network/random.h"
+#include "core/random.h"
 #include "interp/validate/score.h"
 
 #include <math.h>

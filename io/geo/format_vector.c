@@ -1,5 +1,6 @@
 /* Contour lines and spot heights as a table of points. */
 #include "core/memory.h"
+#include "core/text.h"
 #include "io/formats.h"
 #include "io/geo/features.h"
 
@@ -15,12 +16,6 @@ enum { OWN_HEIGHT = -1, MOST_PARTS = 1000 };
 static bool claims(const char *path, const rbf_options *options) {
   (void)options;
   return rbf_has_extension(path, RBF_VECTOR_EXTENSIONS);
-}
-
-static bool is_one_of(const char *name, const char *words) {
-  char padded[80];
-  snprintf(padded, sizeof padded, " %s ", name);
-  return strcasestr(words, padded) != NULL;
 }
 
 static bool has_heights(const rbf_features *features) {
@@ -39,10 +34,11 @@ static rbf_status choose_value(rbf_context *context, const char *path, const rbf
     const char *name = features->field_names[field];
     size_t used = strlen(names);
     snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "", name);
-    if (is_one_of(name, " z elev elevation height altitude alt level contour depth ele "))
+    if (rbf_is_one_of(name, strlen(name),
+                      "z elev elevation height altitude alt level contour depth ele"))
       *value = field, heights++;
-    else if (!is_one_of(name,
-                        " id fid gid objectid ogc_fid cat x y lon lat shape_leng shape_length "))
+    else if (!rbf_is_one_of(name, strlen(name),
+                            "id fid gid objectid ogc_fid cat x y lon lat shape_leng shape_length"))
       measure = field, measures++;
   }
   if (heights == 1)

@@ -1,5 +1,6 @@
 /* For game engines: 16-bit PNG and R16 heightmaps, and normal maps. The northern row comes first.
  */
+#include "core/globe.h"
 #include "core/memory.h"
 #include "core/number.h"
 #include "io/picture/png_file.h"
@@ -12,7 +13,6 @@
 #include <sys/stat.h>
 
 #define TOP_LEVEL 65535.0
-#define METRES_A_DEGREE 111195.08
 
 typedef struct {
   const rbf_spool *spool;
@@ -155,9 +155,9 @@ static rbf_status fill_normals(rbf_context *context, void *user, int64_t row, ui
   for (int64_t i = 0; i < 3; i++)
     RBF_TRY(rbf_spool_row(context, job->spool, 0, RBF_MIN(RBF_MAX(row + i - 1, 0), at->ny - 1),
                           job->rows + i * at->nx));
-  double latitude = (at->y0 + (double)(at->ny - 1 - row) * at->dy) * M_PI / 180;
-  double dx = at->dx * (at->geographic ? METRES_A_DEGREE * fmax(cos(latitude), 1e-9) : 1);
-  double dy = at->dy * (at->geographic ? METRES_A_DEGREE : 1);
+  double unit[2];
+  rbf_unit_lengths(at, at->y0 + (double)(at->ny - 1 - row) * at->dy, unit);
+  double dx = at->dx * unit[0], dy = at->dy * unit[1];
   for (int64_t i = 0; i < at->nx; i++) {
     double normal[3] = {
         -rise(i > 0 ? here[i - 1] : NAN, here[i], i + 1 < at->nx ? here[i + 1] : NAN) / dx,

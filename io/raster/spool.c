@@ -7,24 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-void rbf_range_add(rbf_range *range, int64_t count, const double *values) {
-  /* Separate lanes keep the comparisons from waiting for one another. NaN passes none. */
-  enum { LANES = 8 };
-  double low[LANES], high[LANES];
-  for (int lane = 0; lane < LANES; lane++)
-    low[lane] = range->low, high[lane] = range->high;
-  int64_t i = 0;
-  for (; i + LANES <= count; i += LANES)
-    for (int lane = 0; lane < LANES; lane++) {
-      low[lane] = RBF_MIN(values[i + lane], low[lane]);
-      high[lane] = RBF_MAX(values[i + lane], high[lane]);
-    }
-  for (; i < count; i++)
-    low[0] = RBF_MIN(values[i], low[0]), high[0] = RBF_MAX(values[i], high[0]);
-  for (int lane = 0; lane < LANES; lane++)
-    *range = (rbf_range){fmin(range->low, low[lane]), fmax(range->high, high[lane])};
-}
-
 /* The spool lies beside the output where it can, since the temporary folder may be memory. */
 rbf_status rbf_spool_open(rbf_context *context, rbf_spool *spool) {
   spool->range = RBF_EMPTY_RANGE;

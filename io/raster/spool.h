@@ -3,19 +3,11 @@
 #define RBF_IO_RASTER_SPOOL_H
 
 #include "core/options.h"
+#include "core/range.h"
 #include "io/output.h"
 
 #include <rbfkit/grid.h>
 #include <rbfkit/record.h>
-
-/* The least and greatest value so far. */
-typedef struct {
-  double low, high;
-} rbf_range;
-
-#define RBF_EMPTY_RANGE ((rbf_range){INFINITY, -INFINITY})
-
-void rbf_range_add(rbf_range *range, int64_t count, const double *values);
 
 typedef struct {
   const char *path;       /* of the output */

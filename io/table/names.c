@@ -19,16 +19,6 @@ static const char *const role_words[] = {
 static const char plain_words[] = "m km ft us feet meters metres deg degrees dd e n east north utm "
                                   "wgs84 coord coordinate point pos position 0";
 
-bool rbf_is_one_of(const char *word, size_t length, const char *words) {
-  while (*words) {
-    size_t size = strcspn(words, " ");
-    if (size == length && strncasecmp(words, word, length) == 0)
-      return true;
-    words += size + (words[size] != '\0');
-  }
-  return false;
-}
-
 static rbf_role role_of_word(const char *word, size_t length) {
   for (int role = RBF_ROLE_X; role <= RBF_ROLE_ROW_NUMBER; role++)
     if (rbf_is_one_of(word, length, role_words[role]))

@@ -3,6 +3,7 @@
 #define RBF_IO_TABLE_NAMES_H
 
 #include "core/context.h"
+#include "core/text.h"
 
 /* Each pair of coordinates is adjacent. */
 typedef enum {
@@ -24,9 +25,6 @@ typedef struct {
 } rbf_meaning;
 
 rbf_meaning rbf_role_of(const char *name, size_t length);
-
-/* Whether the word is among those that spaces separate, in any letter case. */
-bool rbf_is_one_of(const char *word, size_t length, const char *words);
 
 enum { RBF_LONGEST_ITEM = 1024 };
 

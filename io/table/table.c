@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/text.h"
 #include "io/table/names.h"
 #include "io/table/scan.h"
 
@@ -34,16 +35,10 @@ rbf_status rbf_table_add(rbf_context *context, rbf_table *table, const char *nam
   return whole ? RBF_OK : RBF_OUT_OF_MEMORY(context);
 }
 
-static void free_labels(char **labels, int64_t count) {
-  for (int64_t i = 0; i < count; i++)
-    free(labels[i]);
-  free(labels);
-}
-
 void rbf_table_clear(rbf_table *table) {
   for (int i = 0; i < table->count; i++) {
     rbf_column *column = &table->columns[i];
-    free_labels(column->labels, column->label_count);
+    rbf_free_texts(column->labels, column->label_count);
     free(column->name);
     free(column->units);
     free(column->numbers);
@@ -97,7 +92,7 @@ rbf_status rbf_column_set_labels(rbf_context *context, rbf_column *column, int64
   for (int64_t i = 0; labels && i < count; i++) {
     labels[i] = strdup(distinct[i]);
     if (!labels[i]) {
-      free_labels(labels, i);
+      rbf_free_texts(labels, i);
       labels = NULL;
     }
   }
@@ -109,7 +104,7 @@ rbf_status rbf_column_set_labels(rbf_context *context, rbf_column *column, int64
     column->numbers[row] = found ? (double)(found - distinct) : NAN;
   }
   /* The texts may have been the old labels. */
-  free_labels(column->labels, column->label_count);
+  rbf_free_texts(column->labels, column->label_count);
   column->labels = labels;
   column->label_count = count;
   return RBF_OK;

@@ -55,7 +55,6 @@ void call_clear(library_call *call);
 #define CALL_RUN_FILES(call, expression) ((call)->uses_files = true, CALL_RUN(call, expression))
 void call_leave_python(library_call *call);
 bool call_return(library_call *call, rbf_status status);
-bool call_check(const library_call *call, rbf_status status);
 bool prepare_calls(void);
 
 /* Borrows a C-contiguous array of `rank` dimensions until the call ends; None gives NULL. A length

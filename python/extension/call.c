@@ -43,6 +43,26 @@ static bool no_signal_has_raised(void *user, const char *Py_UNUSED(stage),
   return !call->interrupted;
 }
 
+static PyObject *exception_for(rbf_status status) {
+  switch (status) {
+  case RBF_BAD_FILE:
+    return PyExc_OSError;
+  case RBF_SINGULAR:
+  case RBF_INACCURATE:
+    return linalg_error;
+  case RBF_NO_MEMORY:
+    return PyExc_MemoryError;
+  default:
+    return PyExc_ValueError;
+  }
+}
+
+static bool call_check(const library_call *call, rbf_status status) {
+  if (status != RBF_OK)
+    PyErr_Format(exception_for(status), "%s", rbf_context_message(call->context));
+  return status == RBF_OK;
+}
+
 static bool set_option(library_call *call, PyObject *pair) {
   const char *name;
   PyObject *value;
@@ -108,22 +128,3 @@ bool call_return(library_call *call, rbf_status status) {
   return !call->interrupted && call_check(call, status);
 }
 
-static PyObject *exception_for(rbf_status status) {
-  switch (status) {
-  case RBF_BAD_FILE:
-    return PyExc_OSError;
-  case RBF_SINGULAR:
-  case RBF_INACCURATE:
-    return linalg_error;
-  case RBF_NO_MEMORY:
-    return PyExc_MemoryError;
-  default:
-    return PyExc_ValueError;
-  }
-}
-
-bool call_check(const library_call *call, rbf_status status) {
-  if (status != RBF_OK)
-    PyErr_Format(exception_for(status), "%s", rbf_context_message(call->context));
-  return status == RBF_OK;
-}

@@ -1,6 +1,6 @@
 /* A generator that is one word of state, so that every task can start its own (SplitMix64). */
-#ifndef RBF_INTERP_NETWORK_RANDOM_H
-#define RBF_INTERP_NETWORK_RANDOM_H
+#ifndef RBF_CORE_RANDOM_H
+#define RBF_CORE_RANDOM_H
 
 #include <stdint.h>
 
