@@ -19,7 +19,7 @@ OTHER_KERNELS = "thin_plate linear cubic quintic power quadric quartic"
 FIT = ("fit points.csv -o model.h5", "eval model.h5 queries.csv -o out.csv")
 SMALL, LARGE = (50, 500, 5000), (1000, 10_000, 100_000)
 ROWS, SIDES = (100, 300_000, 3_000_000), (33, 1201, 3601)
-NODES = "-R0/1/0/1 -I{size}+n"
+NODES = "-R0/1/0/1 -I{step}"
 GMT_SURFACE = f"gmt blockmean points.csv -hi1 {NODES} -bo3d | gmt surface -bi3d {NODES} -Ggmt.nc"
 
 

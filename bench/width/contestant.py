@@ -4,6 +4,7 @@
 
 "whole" runs from BEGAN, when the process was started, until the result is saved. "call" is the call
 alone, the best of several if they are short. An alarm ends a first call that takes LIMIT seconds.
+Then, as when it runs out of memory, nothing is printed.
 """
 
 import importlib
@@ -67,7 +68,10 @@ def main(module: str, name: str, limit: str, began: str, *arguments: str) -> Non
     work = getattr(importlib.import_module(module), name)(source, other, json.loads(options))
     signal.setitimer(signal.ITIMER_REAL, float(limit))
     first = time.perf_counter()
-    result = work.call()
+    try:
+        result = work.call()
+    except MemoryError:
+        return
     times = [time.perf_counter() - first]
     signal.setitimer(signal.ITIMER_REAL, 0)
     work.save(result)

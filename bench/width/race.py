@@ -22,7 +22,7 @@ class Job:
     """`call` names the job in drivers/call.c and in ours.py.
 
     `commands` are timed together, after the `set_up` ones, and the options go to the first of them
-    all. A peer is a function of peers.py, or a name and a shell command that may use {size}.
+    all. A peer is a function of peers.py, or a name and a shell command that may use {step}, the spacing of so many nodes a side.
     """
 
     name: str
@@ -107,7 +107,7 @@ def race(bench: Bench, job: Job, size: int) -> None:
         if isinstance(peer, str):
             peers.append(in_python(bench, job, size, "peers", peer, limit))
         else:
-            peers.append(in_shell(bench, peer[0], peer[1].format(size=size), limit))
+            peers.append(in_shell(bench, peer[0], peer[1].format(step=1 / (size - 1)), limit))
         limit = min(limit, max(LEAST_PATIENCE, 1.1 * peers[0].whole))
     call, whole = min(peers, key=lambda t: t.call), min(peers, key=lambda t: t.whole)
     errors = ["–" if t.error is None else f"{t.error:.2g}" for t in (python, call)]
