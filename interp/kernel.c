@@ -20,6 +20,10 @@ rbf_kernel_traits rbf_kernel_describe(const rbf_kernel *kernel) {
   return traits;
 }
 
+bool rbf_kernel_is_compact(rbf_kernel_id id) {
+  return table[id].tail == RBF_COMPACT;
+}
+
 rbf_status rbf_kernel_find(rbf_context *context, const char *name, rbf_kernel_id *id) {
   char spelled[32], names[256] = "";
   snprintf(spelled, sizeof spelled, "%s", name);

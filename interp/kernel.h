@@ -10,23 +10,27 @@
 /* The kind of matrix that a kernel gives, which decides how it is solved. */
 typedef enum { RBF_DEFINITE, RBF_INDEFINITE, RBF_LOW_RANK } rbf_matrix_kind;
 
-/* id, name, SciPy's name, matrix, default degree, least degree that makes the matrix definite, and
- * the power of r that a kernel without a length of its own scales by (0 for the others). */
+/* What a kernel does with distance. A compact one is zero from epsilon r = 1 on. */
+typedef enum { RBF_GROWING, RBF_FADING, RBF_COMPACT } rbf_kernel_tail;
+
+/* id, name, SciPy's name, matrix, tail, default degree, least degree that makes the matrix
+ * definite, and the power of r that a kernel without a length of its own scales by (0 for the
+ * others). */
 #define RBF_KERNELS(X)                                                                             \
-  X(RBF_THIN_PLATE, "thin_plate", "thin_plate_spline", RBF_DEFINITE, 1, 1, 2)                      \
-  X(RBF_LINEAR, "linear", "", RBF_DEFINITE, 0, 0, 1)                                               \
-  X(RBF_CUBIC, "cubic", "", RBF_DEFINITE, 1, 1, 3)                                                 \
-  X(RBF_QUINTIC, "quintic", "", RBF_DEFINITE, 2, 2, 5)                                             \
-  X(RBF_POWER, "power", "", RBF_DEFINITE, 0, 0, 1)                                                 \
-  X(RBF_GAUSSIAN, "gaussian", "", RBF_DEFINITE, 0, -1, 0)                                          \
-  X(RBF_MULTIQUADRIC, "multiquadric", "", RBF_DEFINITE, 0, 0, 0)                                   \
-  X(RBF_INVERSE, "inverse", "inverse_multiquadric", RBF_DEFINITE, 0, -1, 0)                        \
-  X(RBF_INVERSE_QUADRATIC, "inverse_quadratic", "", RBF_DEFINITE, 0, -1, 0)                        \
-  X(RBF_LOGISTIC, "logistic", "", RBF_INDEFINITE, 0, 0, 0)                                         \
-  X(RBF_SMOOTHSTEP, "smoothstep", "", RBF_INDEFINITE, 0, -1, 0)                                    \
-  X(RBF_WENDLAND, "wendland", "", RBF_DEFINITE, 0, -1, 0)                                          \
-  X(RBF_QUADRIC, "quadric", "", RBF_LOW_RANK, -1, -1, 2)                                           \
-  X(RBF_QUARTIC, "quartic", "", RBF_LOW_RANK, -1, -1, 4)
+  X(RBF_THIN_PLATE, "thin_plate", "thin_plate_spline", RBF_DEFINITE, RBF_GROWING, 1, 1, 2)         \
+  X(RBF_LINEAR, "linear", "", RBF_DEFINITE, RBF_GROWING, 0, 0, 1)                                  \
+  X(RBF_CUBIC, "cubic", "", RBF_DEFINITE, RBF_GROWING, 1, 1, 3)                                    \
+  X(RBF_QUINTIC, "quintic", "", RBF_DEFINITE, RBF_GROWING, 2, 2, 5)                                \
+  X(RBF_POWER, "power", "", RBF_DEFINITE, RBF_GROWING, 0, 0, 1)                                    \
+  X(RBF_GAUSSIAN, "gaussian", "", RBF_DEFINITE, RBF_FADING, 0, -1, 0)                              \
+  X(RBF_MULTIQUADRIC, "multiquadric", "", RBF_DEFINITE, RBF_GROWING, 0, 0, 0)                      \
+  X(RBF_INVERSE, "inverse", "inverse_multiquadric", RBF_DEFINITE, RBF_FADING, 0, -1, 0)            \
+  X(RBF_INVERSE_QUADRATIC, "inverse_quadratic", "", RBF_DEFINITE, RBF_FADING, 0, -1, 0)            \
+  X(RBF_LOGISTIC, "logistic", "", RBF_INDEFINITE, RBF_GROWING, 0, 0, 0)                            \
+  X(RBF_SMOOTHSTEP, "smoothstep", "", RBF_INDEFINITE, RBF_COMPACT, 0, -1, 0)                       \
+  X(RBF_WENDLAND, "wendland", "", RBF_DEFINITE, RBF_COMPACT, 0, -1, 0)                             \
+  X(RBF_QUADRIC, "quadric", "", RBF_LOW_RANK, RBF_GROWING, -1, -1, 2)                              \
+  X(RBF_QUARTIC, "quartic", "", RBF_LOW_RANK, RBF_GROWING, -1, -1, 4)
 
 typedef enum {
 #define RBF_KERNEL_ID(id, ...) id,
@@ -44,11 +48,13 @@ typedef struct {
 typedef struct {
   const char *name, *alias;
   rbf_matrix_kind matrix;
+  rbf_kernel_tail tail;
   int default_degree, least_degree;
   double scaling;
 } rbf_kernel_traits;
 
 rbf_kernel_traits rbf_kernel_describe(const rbf_kernel *kernel);
+bool rbf_kernel_is_compact(rbf_kernel_id id);
 rbf_status rbf_kernel_find(rbf_context *context, const char *name, rbf_kernel_id *id);
 
 /* The kernel of that exponent: linear, thin-plate, cubic or quintic at 1, 2, 3 and 5. */

@@ -91,8 +91,7 @@ static rbf_status try_widths(rbf_context *context, void *data, double factor, do
 
 /* The form of the penalty matters only when there are few rows to a centre. */
 static bool weighs_roughness(const rbf_training *job) {
-  bool definite = rbf_kernel_decays(&job->kernel) && job->kernel.id != RBF_SMOOTHSTEP &&
-                  job->kernel.id != RBF_WENDLAND;
+  bool definite = rbf_kernel_describe(&job->kernel).tail == RBF_FADING;
   return definite && job->width_rule != RBF_PER_INPUT && isnan(job->options->ridge.number) &&
          job->samples.folds > 0 && job->samples.count <= 10 * job->centers;
 }

@@ -37,13 +37,13 @@ rbf_status rbf_layer_create(rbf_context *context, rbf_pool *pool, const rbf_netw
                        .blocks = rbf_panels(network->count),
                        .averages = network->averages,
                        .block_size = (2 * (int64_t)network->dims + network->sums) * RBF_PANEL};
-  layer->loops = single ? RBF_DISPATCH(context, rbf_layer_single)
-                        : RBF_DISPATCH(context, rbf_layer_double);
+  layer->loops =
+      single ? RBF_DISPATCH(context, rbf_layer_single) : RBF_DISPATCH(context, rbf_layer_double);
   layer->shared_scales = !single && has_shared_scales(network) ? network->scales : NULL;
   layer->size = layer->blocks * layer->block_size + rbf_round_up(layer->sums, RBF_PANEL);
   layer->numbers = rbf_pool_take(pool, layer->size, layer->loops->real_size, true);
   layer->box_stride = rbf_round_up(layer->blocks, RBF_PANEL);
-  bool local = kernel == RBF_GAUSSIAN || kernel == RBF_SMOOTHSTEP || kernel == RBF_WENDLAND;
+  bool local = kernel == RBF_GAUSSIAN || rbf_kernel_is_compact(kernel);
   local &= !layer->averages || layer->shared_scales;
   if (local && layer->dims <= RBF_MOST_CULLED_DIMS && layer->blocks > 8)
     layer->boxes =

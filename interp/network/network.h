@@ -24,9 +24,7 @@ rbf_status rbf_network_clone(rbf_context *context, rbf_pool *pool, const rbf_net
 
 /* Whether the kernel falls from 1 at the centre towards 0. */
 static inline bool rbf_kernel_decays(const rbf_kernel *kernel) {
-  return kernel->id == RBF_GAUSSIAN || kernel->id == RBF_INVERSE ||
-         kernel->id == RBF_INVERSE_QUADRATIC || kernel->id == RBF_SMOOTHSTEP ||
-         kernel->id == RBF_WENDLAND;
+  return rbf_kernel_describe(kernel).tail != RBF_GROWING;
 }
 
 /* Rows of a table. Without `index`, they are the first `count`. */

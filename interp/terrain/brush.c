@@ -63,7 +63,8 @@ static void add_far_field(rbf_context *worker, const stroke *job, const double b
       targets[j][i][1] = box[1] + job->knots[j] * geometry->dy;
     }
   int64_t count = (int64_t)ORDER * ORDER;
-  RBF_DISPATCH(worker, rbf_kernel_sum, &job->expansion.kernel, 2, 1, far, count, (double *)targets, (double *)values, NULL);
+  RBF_DISPATCH(worker, rbf_kernel_sum, &job->expansion.kernel, 2, 1, far, count, (double *)targets,
+               (double *)values, NULL);
   rbf_polynomial_add(&job->expansion.polynomial, 1, job->expansion.coefficients, count,
                      (double *)targets, (double *)values, NULL);
   for (int j = 0; j < ORDER; j++)
@@ -84,8 +85,8 @@ static void add_near_field(rbf_context *worker, const stroke *job, const double 
       targets[row][column][0] = box[0] + column * job->grid->geometry.dx;
       targets[row][column][1] = box[1] + row * job->grid->geometry.dy;
     }
-  RBF_DISPATCH(worker, rbf_kernel_sum, &job->expansion.kernel, 2, 1, near, (int64_t)SIDE * SIDE, (double *)targets, (double *)sums,
-   NULL);
+  RBF_DISPATCH(worker, rbf_kernel_sum, &job->expansion.kernel, 2, 1, near, (int64_t)SIDE * SIDE,
+               (double *)targets, (double *)sums, NULL);
 }
 
 static rbf_status paint_blocks(rbf_context *worker, void *shared, int64_t task) {
@@ -128,8 +129,7 @@ rbf_status rbf_brush_add(rbf_context *context, const rbf_model *model, const rbf
   RBF_TRY(rbf_expansion_load(context, &pool, model->contents, 2, 1, &job.expansion));
   rbf_frame_apply(&model->frame, 1, (double[]){geometry->x0, geometry->y0}, job.corner);
   const rbf_kernel *kernel = &job.expansion.kernel;
-  job.compact = (kernel->id == RBF_WENDLAND || kernel->id == RBF_SMOOTHSTEP) &&
-                job.expansion.polynomial.degree < 0;
+  job.compact = rbf_kernel_is_compact(kernel->id) && job.expansion.polynomial.degree < 0;
   /* Only the kernels without a length of their own are smooth at a distance on every scale. */
   job.reach = job.compact                               ? 1 / kernel->epsilon
               : rbf_kernel_describe(kernel).scaling > 0 ? SIDE * fmax(geometry->dx, geometry->dy)

@@ -75,8 +75,7 @@ static rbf_status choose_kernel(rbf_context *context, const editing *job) {
   if (options->radius.text) {
     rbf_kernel_id id;
     RBF_TRY(rbf_kernel_find(context, options->kernel.text, &id));
-    if ((id != RBF_WENDLAND && id != RBF_SMOOTHSTEP) || options->epsilon.text ||
-        options->degree.number >= 0)
+    if (!rbf_kernel_is_compact(id) || options->epsilon.text || options->degree.number >= 0)
       return RBF_FAIL(context, RBF_BAD_ARGUMENT,
                       "--radius settles --epsilon and --degree, and needs a kernel that ends: "
                       "wendland or smoothstep");
