@@ -5,6 +5,7 @@ RBFKIT_BENCH_JOBS, a regular expression, picks jobs by name.
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
@@ -32,6 +33,7 @@ def run(bench: Bench, jobs: Iterable[Job]) -> None:
         if re.search(os.environ.get("RBFKIT_BENCH_JOBS", ""), job.name):
             for size in job.sizes:
                 race(bench, job, size)
+                print(*bench.rows[-1].values(), sep=" | ", file=sys.stderr)
 
 
 def fitting(name: str, data: Options | None = None, **options: object) -> Job:
