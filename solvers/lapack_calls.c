@@ -1,36 +1,56 @@
 #include "solvers/lapack_calls.h"
 
+#include "core/machine.h"
+
 #include <dlfcn.h>
 #include <limits.h>
+#include <math.h>
+#include <omp.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/sysinfo.h>
 
-/* What OpenBLAS maps for each core and each caller, and the libraries' own size. */
-static const size_t buffer_bytes = 130 << 20, library_bytes = 64 << 20;
+/* What OpenBLAS maps for each of its threads and each caller, and the libraries' own size. */
+static const double buffer_bytes = 130 << 20, library_bytes = 64 << 20;
+
+enum { THREADED_ORDER = 400 };
 
 /* Written once, and constant from then on. */
 static const rbf_lapack_calls *_Atomic loaded;
 
-static rbf_status require_address_space(rbf_context *context, size_t bytes) {
-  struct rlimit limit;
-  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY)
+static pthread_mutex_t first_buffer = PTHREAD_MUTEX_INITIALIZER;
+
+static rbf_status require_address_space(rbf_context *context) {
+  double left = rbf_address_space_left();
+  if (isinf(left))
     return RBF_OK;
-  void *trial = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (trial == MAP_FAILED)
-    return RBF_FAIL(context, RBF_NO_MEMORY,
-                    "this job's linear algebra needs %.3g GB more address space than is in use, "
-                    "which the limit on virtual memory (ulimit -v) does not allow",
-                    (double)bytes / 1e9);
-  munmap(trial, bytes);
-  return RBF_OK;
+  const char *setting = getenv("OMP_NUM_THREADS");
+  long asked = setting ? strtol(setting, NULL, 10) : 0, cores = get_nprocs();
+  long threads = asked > 0 ? RBF_MIN(asked, cores) : cores;
+  double needed = library_bytes + (double)(threads + 1) * buffer_bytes;
+  if (needed <= left)
+    return RBF_OK;
+  return RBF_FAIL(context, RBF_NO_MEMORY,
+                  "this job's linear algebra needs %.3g GB of virtual memory, and ulimit leaves "
+                  "%.3g GB%s",
+                  needed / 1e9, left / 1e9,
+                  threads > 1 ? "; with OMP_NUM_THREADS=1 it needs less" : "");
+}
+
+/* OpenBLAS keeps a caller's buffer for the next, so one is made now, while there is room. */
+static void make_first_buffer(const rbf_lapack_calls *calls) {
+  int threads = omp_get_max_threads();
+  omp_set_num_threads(1);
+  calls->dtrtri(LAPACK_COL_MAJOR, 'U', 'U', 1, &(double){1}, 1);
+  omp_set_num_threads(threads);
 }
 
 /* The module lies beside this library, wherever that was installed or moved to. */
 static rbf_status open_module(rbf_context *context) {
+  RBF_TRY(require_address_space(context));
   Dl_info self;
   const char *own = dladdr(&loaded, &self) ? self.dli_fname : "", *slash = strrchr(own, '/');
   char path[PATH_MAX];
@@ -39,15 +59,39 @@ static rbf_status open_module(rbf_context *context) {
   const rbf_lapack_calls *calls = module ? dlsym(module, "rbf_lapack_module") : NULL;
   if (!calls)
     return RBF_FAIL(context, RBF_BAD_FILE, "cannot load LAPACK: %s", dlerror());
+  make_first_buffer(calls);
   loaded = calls;
   return RBF_OK;
 }
 
 rbf_status rbf_lapack_load(rbf_context *context, const rbf_lapack_calls **calls) {
+  rbf_status status = RBF_OK;
   if (!loaded) {
-    RBF_TRY(require_address_space(context, library_bytes + (get_nprocs() + 1) * buffer_bytes));
-    RBF_TRY(open_module(context));
+    pthread_mutex_lock(&first_buffer);
+    status = loaded ? RBF_OK : open_module(context);
+    pthread_mutex_unlock(&first_buffer);
   }
   *calls = loaded;
-  return require_address_space(context, buffer_bytes);
+  return status;
+}
+
+/* Where address space is short, callers take turns at the first buffer. */
+rbf_lapack_turn rbf_lapack_enter(const rbf_context *context, int64_t order) {
+  double left = rbf_address_space_left();
+  rbf_lapack_turn turn = {omp_get_max_threads(), false};
+  turn.alone = isfinite(left) && left < 4 * buffer_bytes * RBF_MAX(get_nprocs(), turn.threads);
+  int team = 1;
+  if (turn.alone)
+    pthread_mutex_lock(&first_buffer);
+  else if (order >= THREADED_ORDER)
+    team = rbf_team(&(rbf_context){.threads = RBF_MIN(context->threads, get_nprocs())});
+  /* OpenBLAS follows the calling thread's OpenMP setting. */
+  omp_set_num_threads(team);
+  return turn;
+}
+
+void rbf_lapack_leave(const rbf_lapack_turn *turn) {
+  omp_set_num_threads(turn->threads);
+  if (turn->alone)
+    pthread_mutex_unlock(&first_buffer);
 }

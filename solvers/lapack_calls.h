@@ -7,16 +7,30 @@
 
 #include <lapacke.h>
 
+/* Only the _work forms: the others print when they cannot allocate. */
 #define RBF_LAPACK_CALLS(X)                                                                        \
-  X(dgelsd) X(dgeqp3) X(dgeqrf) X(dormqr) X(dsyev) X(dsytrf_work) X(dsytrs_work) X(dtrtri_work)
+  X(dgelsd) X(dgeqp3) X(dgeqrf) X(dormqr) X(dsyev) X(dsytrf) X(dsytrs) X(dtrtri)
 
 typedef struct rbf_lapack_calls {
-#define RBF_LAPACK_MEMBER(name) __typeof__(LAPACKE_##name) *(name);
+#define RBF_LAPACK_MEMBER(name) __typeof__(LAPACKE_##name##_work) *(name);
   RBF_LAPACK_CALLS(RBF_LAPACK_MEMBER)
 #undef RBF_LAPACK_MEMBER
 } rbf_lapack_calls;
 
-/* Call it before each use: it also makes sure of room for OpenBLAS's working space. */
 rbf_status rbf_lapack_load(rbf_context *context, const rbf_lapack_calls **calls);
+
+typedef struct {
+  int threads; /* the caller's OpenMP setting, to be restored */
+  bool alone;
+} rbf_lapack_turn;
+
+rbf_lapack_turn rbf_lapack_enter(const rbf_context *context, int64_t order);
+void rbf_lapack_leave(const rbf_lapack_turn *turn);
+
+/* Keeps LAPACK's calls on matrices of this order, to the end of the scope, within the context's
+ * threads and the address space that is left. */
+#define RBF_LAPACK_TURN(context, order)                                                            \
+  __attribute__((cleanup(rbf_lapack_leave), unused)) rbf_lapack_turn turn_ =                       \
+      rbf_lapack_enter(context, order)
 
 #endif
