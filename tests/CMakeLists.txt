@@ -10,3 +10,5 @@ foreach(source IN LISTS programs)
                         ${RBFKIT_CMOCKA} Threads::Threads m)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+add_subdirectory(fuzz)

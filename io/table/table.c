@@ -209,6 +209,9 @@ rbf_status rbf_table_select(rbf_context *context, const rbf_table *table, const 
 
 rbf_status rbf_table_select_one(rbf_context *context, const rbf_table *table, const char *option,
                                 const char *item, int *index) {
+  /* A name that holds a comma is not a list. */
+  if (strchr(item, ',') && (*index = rbf_table_find(table, item)) >= 0)
+    return RBF_OK;
   RBF_SCOPED_POOL(pool);
   int *indices = RBF_TAKE(&pool, table->count, int), count;
   RBF_TRY(rbf_pool_check(context, &pool));

@@ -1,0 +1,38 @@
+"""Files that earlier releases wrote must always open. data/README.md says how they were made."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+STORED = Path(__file__).parent / "data/0.1.0"
+MODELS = "dense stretched fast local sphere neighbors classifier network grnn surface".split()
+
+
+def assert_same_table(text, path, tolerance):
+    found, expected = pd.read_csv(io.StringIO(text)), pd.read_csv(path)
+    assert list(found) == list(expected)
+    np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_model_gives_what_its_release_gave(rbfkit, name):
+    expected = STORED / f"{name}.csv"
+    options = [] if name == "classifier" else ["--gradient"]
+    output = rbfkit("eval", STORED / f"{name}.h5", expected, *options).stdout
+    assert_same_table(output, expected, 1e-8)
+
+
+@pytest.mark.parametrize("name", ["grid.nc", "stack.h5", "joined.nc", "heightmap.r16"])
+def test_grid_keeps_its_nodes_and_values(rbfkit, name):
+    output = rbfkit("fill", STORED / name, "-o", "-").stdout
+    assert_same_table(output, STORED / f"{name}.csv", 1e-12)
+
+
+def test_grids_keep_their_systems(rbfkit):
+    globe, stack = (rbfkit.report("info", STORED / name) for name in ("grid.nc", "stack.h5"))
+    assert (globe["geographic"], globe["registration"]) == (1, "node")
+    assert (stack["steps"], stack["registration"]) == (2, "cell")
+    assert "UTM zone 33N" in stack["crs"]
