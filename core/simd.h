@@ -14,7 +14,10 @@
   result name##_avx512(__VA_ARGS__)
 
 #ifdef __x86_64__
-#define RBF_DISPATCH(context, name, ...) ((context)->isa == RBF_AVX512 ? name##_avx512 : (context)->isa == RBF_AVX2 ? name##_avx2 : name##_portable)(__VA_ARGS__)
+#define RBF_DISPATCH(context, name, ...)                                                           \
+  ((context)->isa == RBF_AVX512 ? name##_avx512                                                    \
+   : (context)->isa == RBF_AVX2 ? name##_avx2                                                      \
+                                : name##_portable)(__VA_ARGS__)
 #else
 #define RBF_DISPATCH(context, name, ...) ((void)(context), name##_portable)(__VA_ARGS__)
 #endif

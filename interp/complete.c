@@ -16,8 +16,9 @@ static rbf_status solve_points(rbf_context *context, const rbf_points *points,
 
 /* Fits a column to the points that it has, and gives it the fitted values at the rest. A fit to all
  * points is then that same function. */
-static rbf_status complete_column(rbf_context *context, const rbf_samples *samples, const rbf_recipe *recipe, const rbf_options *options, double *values,
-                                  int64_t lacking) {
+static rbf_status complete_column(rbf_context *context, const rbf_samples *samples,
+                                  const rbf_recipe *recipe, const rbf_options *options,
+                                  double *values, int64_t lacking) {
   const rbf_tree *tree = &samples->tree;
   int64_t dims = tree->dims, known = tree->count - lacking;
   RBF_SCOPED_POOL(pool);
@@ -46,7 +47,9 @@ static rbf_status complete_column(rbf_context *context, const rbf_samples *sampl
   return status;
 }
 
-rbf_status rbf_complete_columns(rbf_context *context, const rbf_samples *samples, const rbf_recipe *recipe, const rbf_options *options, const rbf_polynomial *dense_tail) {
+rbf_status rbf_complete_columns(rbf_context *context, const rbf_samples *samples,
+                                const rbf_recipe *recipe, const rbf_options *options,
+                                const rbf_polynomial *dense_tail) {
   int64_t count = samples->tree.count;
   for (int64_t output = 0; output < samples->outputs; output++) {
     double *values = samples->values + output * count;

@@ -9,7 +9,8 @@ static bool fits_in_memory(rbf_context *context, double bytes) {
   return rbf_require_memory(context, bytes, "") == RBF_OK;
 }
 
-void rbf_plan_methods(rbf_context *context, const rbf_problem *problem, const rbf_recipe *recipe, const rbf_options *options, rbf_method *plan) {
+void rbf_plan_methods(rbf_context *context, const rbf_problem *problem, const rbf_recipe *recipe,
+                      const rbf_options *options, rbf_method *plan) {
   bool strict = options->strict.number;
   if (rbf_kernel_describe(&recipe->kernel).matrix == RBF_LOW_RANK)
     *plan = RBF_METHOD_LEAST_SQUARES;

@@ -6,11 +6,19 @@
 #include "interp/recipe.h"
 
 /* The first four are in the order of the option's words. */
-typedef enum { RBF_METHOD_AUTO, RBF_METHOD_DENSE, RBF_METHOD_FAST, RBF_METHOD_LOCAL, RBF_METHOD_LEAST_SQUARES, RBF_METHOD_NEIGHBORS } rbf_method;
+typedef enum {
+  RBF_METHOD_AUTO,
+  RBF_METHOD_DENSE,
+  RBF_METHOD_FAST,
+  RBF_METHOD_LOCAL,
+  RBF_METHOD_LEAST_SQUARES,
+  RBF_METHOD_NEIGHBORS
+} rbf_method;
 
 enum { RBF_PLAN_LENGTH = 4 };
 
 /* `plan` starts as all RBF_METHOD_AUTO, and the first that is left so ends it. */
-void rbf_plan_methods(rbf_context *context, const rbf_problem *problem, const rbf_recipe *recipe, const rbf_options *options, rbf_method *plan);
+void rbf_plan_methods(rbf_context *context, const rbf_problem *problem, const rbf_recipe *recipe,
+                      const rbf_options *options, rbf_method *plan);
 
 #endif

@@ -105,7 +105,8 @@ static rbf_status leave_out_settled(rbf_context *context, const rbf_validation *
 static rbf_status leave_out_as_chosen(rbf_context *context, const rbf_validation *v, int64_t fold,
                                       const rbf_record *fit, double *predictions) {
   rbf_options *settled = rbf_options_create();
-  rbf_status status = settled ? rbf_recipe_adopt(context, fit, settled) : RBF_OUT_OF_MEMORY(context);
+  rbf_status status =
+      settled ? rbf_recipe_adopt(context, fit, settled) : RBF_OUT_OF_MEMORY(context);
   if (status == RBF_OK)
     status = leave_out_settled(context, v, fold, settled, predictions);
   rbf_options_free(settled);

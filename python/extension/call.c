@@ -127,4 +127,3 @@ bool call_return(library_call *call, rbf_status status) {
   calls_under_way--;
   return !call->interrupted && call_check(call, status);
 }
-

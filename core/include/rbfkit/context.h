@@ -28,6 +28,7 @@ typedef struct rbf_context rbf_context;
  * Return false to cancel. */
 typedef bool (*rbf_progress_fn)(void *user, const char *stage, double fraction);
 
+/* MAJOR.MINOR.PATCH of the library that is loaded. */
 const char *rbf_version(void);
 
 /* NULL when memory has run out. */
@@ -49,6 +50,7 @@ void rbf_set_message(rbf_context *context, const char *format, ...)
 void rbf_context_set_threads(rbf_context *context, int threads);
 int rbf_context_threads(const rbf_context *context);
 
+/* `user` is passed to each call. NULL for `progress` turns the calls off. */
 void rbf_context_set_progress(rbf_context *context, rbf_progress_fn progress, void *user);
 
 /* "portable", "avx2" or "avx512". The default is the widest that the processor has. */

@@ -60,6 +60,7 @@ void rbf_grid_clear(rbf_grid *grid);
 /* Copies all but the values. */
 rbf_status rbf_grid_copy_header(rbf_context *context, const rbf_grid *grid, rbf_grid *copy);
 
+/* Layers times steps. */
 int rbf_grid_planes(const rbf_grid *grid);
 
 /* The region as west, east, south, north. */
@@ -104,6 +105,7 @@ typedef struct {
   char *crs;        /* or NULL */
 } rbf_lines;
 
+/* Frees what the library filled in, and zeroes the fields. */
 void rbf_lines_clear(rbf_lines *lines);
 
 /* What the options --like, --mask, --guide, --faults and --breaklines name, in memory. Leave zero
@@ -115,6 +117,7 @@ typedef struct {
   rbf_lines faults, breaklines;
 } rbf_terrain_inputs;
 
+/* Clears each grid and set of lines. */
 void rbf_terrain_inputs_clear(rbf_terrain_inputs *inputs);
 
 #ifdef __cplusplus

@@ -10,8 +10,10 @@ extern "C" {
 
 typedef struct rbf_model rbf_model;
 
+/* The model may be NULL. */
 void rbf_model_free(rbf_model *model);
 
+/* The coordinates of a query, and the values that it gives. */
 int rbf_model_dims(const rbf_model *model);
 int rbf_model_outputs(const rbf_model *model);
 

@@ -28,10 +28,12 @@ typedef struct {
   const char *help;
 } rbf_option_info;
 
+/* The table of options, by index from 0. NULL outside it. */
 int rbf_option_count(void);
 const rbf_option_info *rbf_option_at(int index);
 /* NULL when unknown. In every name, '_' stands for '-'. */
 const rbf_option_info *rbf_option_find(const char *name);
+/* Whether the command's verb, such as "grid", takes the option. */
 bool rbf_option_serves(const rbf_option_info *option, const char *verb);
 
 typedef struct rbf_options rbf_options;

@@ -33,6 +33,7 @@ void rbf_canvas_clear(rbf_canvas *canvas);
 /* Writes a PNG file, whole or not at all. */
 rbf_status rbf_canvas_save(rbf_context *context, const rbf_canvas *canvas, const char *path);
 
+/* Shapes, in pixels. A box is filled, and (x, y) is its top left pixel. */
 void rbf_canvas_pixel(rbf_canvas *canvas, int x, int y, rbf_colour colour);
 void rbf_canvas_box(rbf_canvas *canvas, int x, int y, int width, int height, rbf_colour colour);
 void rbf_canvas_line(rbf_canvas *canvas, double x0, double y0, double x1, double y1, double width,

@@ -18,6 +18,7 @@ rbf_status rbf_model_save(rbf_context *context, const rbf_model *model, const ch
 /* On failure *model is NULL. */
 rbf_status rbf_model_load(rbf_context *context, const char *path, rbf_model **model);
 
+/* Whether it is an HDF5 file that says it holds a model. The contents are not checked. */
 bool rbf_is_model_file(const char *path);
 
 #ifdef __cplusplus
