@@ -33,3 +33,13 @@ if(RBFKIT_STATIC_HDF5 AND RBFKIT_HDF5_LINKS)
 else()
   target_link_libraries(rbfkit_cli PRIVATE rbfkit_io rbfkit m)
 endif()
+
+# The manual page is made from the command's own --help, so the command must run on this machine.
+if(NOT CMAKE_CROSSCOMPILING AND NOT SKBUILD)
+  set(manual_sources ${CMAKE_CURRENT_SOURCE_DIR}/manual.awk ${CMAKE_CURRENT_SOURCE_DIR}/rbfkit.1.in)
+  add_custom_command(OUTPUT rbfkit.1 DEPENDS rbfkit_cli ${manual_sources} VERBATIM
+    COMMAND awk -v program=$<TARGET_FILE:rbfkit_cli> -v version=${PROJECT_VERSION}
+            -f ${manual_sources} > rbfkit.1)
+  add_custom_target(rbfkit_manual ALL DEPENDS rbfkit.1)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rbfkit.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()

@@ -39,9 +39,9 @@ if(SKBUILD)
 endif()
 
 install(DIRECTORY core/include/ io/include/ ${RBFKIT_GENERATED}/include/ TYPE INCLUDE)
-install(FILES README.md TYPE DOC OPTIONAL)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
-install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(rbfkitConfigVersion.cmake COMPATIBILITY SameMajorVersion)
