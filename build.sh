@@ -111,6 +111,7 @@ test)
   export RBFKIT_BUILD=$PWD/build
   .venv/bin/python -m pytest -q tests/cli
   PYTHONPATH=$PWD/build/python .venv/bin/python -m pytest -q tests/python
+  .venv/bin/python -m pytest -q tests/project
   ;;
 bench)
   install_packages test bench

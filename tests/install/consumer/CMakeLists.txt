@@ -7,7 +7,7 @@ if(RBFKIT_REPOSITORY)
   FetchContent_Declare(rbfkit GIT_REPOSITORY ${RBFKIT_REPOSITORY} GIT_TAG ${RBFKIT_COMMIT})
   FetchContent_MakeAvailable(rbfkit)
 else()
-  find_package(rbfkit 0.1 REQUIRED)
+  find_package(rbfkit REQUIRED)
 endif()
 
 add_executable(consumer main.c)
