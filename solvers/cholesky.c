@@ -112,13 +112,28 @@ void rbf_cholesky_forward(const rbf_context *context, int64_t order, const doubl
     finish_block(context, factor, 0, p, vectors);
 }
 
-void rbf_cholesky_backward(const rbf_context *context, int64_t order, const double *factor,
-                           double *vectors) {
-  for (int64_t p = rbf_panels(order) - 1; p >= 0; p--) {
+/* The panels from `first` on depend on no earlier ones. */
+static void backward_to(const rbf_context *context, int64_t order, const double *factor,
+                        int64_t first, double *vectors) {
+  for (int64_t p = rbf_panels(order) - 1; p >= first; p--) {
     const double *strip = factor + rbf_triangle_offset(p);
     RBF_DISPATCH(context, rbf_panel_divide, strip + p * BLOCK, true, vectors + p * BLOCK);
-    for (int64_t earlier = 0; earlier < p; earlier++)
+    for (int64_t earlier = first; earlier < p; earlier++)
       RBF_DISPATCH(context, rbf_panel_subtract_plain, vectors + p * BLOCK, strip + earlier * BLOCK,
                    vectors + earlier * BLOCK);
   }
+}
+
+void rbf_cholesky_backward(const rbf_context *context, int64_t order, const double *factor,
+                           double *vectors) {
+  backward_to(context, order, factor, 0, vectors);
+}
+
+void rbf_cholesky_inverse_panel(const rbf_context *context, int64_t order, const double *factor,
+                                int64_t panel, double *vectors) {
+  for (int64_t at = 0; at < (rbf_panels(order) - panel) * BLOCK; at++)
+    vectors[panel * BLOCK + at] = at < BLOCK && at % (RBF_PANEL + 1) == 0;
+  for (int64_t p = panel; p < rbf_panels(order); p++)
+    finish_block(context, factor, panel, p, vectors);
+  backward_to(context, order, factor, panel, vectors);
 }

@@ -29,4 +29,8 @@ void rbf_cholesky_forward(const rbf_context *context, int64_t order, const doubl
 void rbf_cholesky_backward(const rbf_context *context, int64_t order, const double *factor,
                            double *vectors);
 
+/* One panel's columns of the matrix's inverse, as such vectors, from the diagonal block down. */
+void rbf_cholesky_inverse_panel(const rbf_context *context, int64_t order, const double *factor,
+                                int64_t panel, double *vectors);
+
 #endif

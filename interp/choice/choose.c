@@ -11,7 +11,8 @@ enum {
   FEWEST_SITES = 640,
   MOST_SITES = 8000,
   POINTS_PER_SITE = 32,
-  UNIT_SITES = 256
+  UNIT_SITES = 256,
+  FEW_POINTS_IN_SPACE = 1500
 };
 
 /* Coordinates whose extents differ by this factor may be in unlike units. */
@@ -22,15 +23,15 @@ static int highest_degree(const rbf_recipe *recipe, const rbf_tree *tree) {
                !(recipe->kernel.id == RBF_POWER && isnan(recipe->kernel.exponent));
   if (fixed)
     return RBF_MAX(rbf_recipe_local_degree(recipe), 0);
-  int degree = tree->dims <= 4 && tree->count >= 30                ? 2
-               : tree->dims <= 32 && tree->count > 2L * tree->dims ? 1
-                                                                   : 0;
+  int degree = tree->dims <= 4 && tree->count >= 30               ? 2
+               : tree->dims <= 8 && tree->count > 2L * tree->dims ? 1
+                                                                  : 0;
   return RBF_MAX(degree, recipe->degree);
 }
 
 /* Many columns are judged by a few that are spread among them. */
-static rbf_status make_predictor(rbf_context *context, rbf_pool *pool, const rbf_samples *samples,
-                                 int degree, rbf_predictor *p) {
+static rbf_status judged_data(rbf_context *context, rbf_pool *pool, const rbf_samples *samples,
+                              rbf_predictor *p) {
   int64_t count = samples->tree.count, columns = RBF_MIN(samples->outputs, JUDGED_COLUMNS);
   *p = (rbf_predictor){
       &samples->tree,      columns, samples->values, samples->variance, .spacing = samples->spacing,
@@ -43,6 +44,12 @@ static rbf_status make_predictor(rbf_context *context, rbf_pool *pool, const rbf
              count * sizeof *few);
     p->values = few;
   }
+  return RBF_OK;
+}
+
+static rbf_status make_predictor(rbf_context *context, rbf_pool *pool, const rbf_samples *samples,
+                                 int degree, rbf_predictor *p) {
+  RBF_TRY(judged_data(context, pool, samples, p));
   RBF_TRY(rbf_samples_polynomial(context, pool, samples, degree, false, &p->polynomial));
   return rbf_predictor_prepare(context, pool, p);
 }
@@ -72,6 +79,14 @@ static rbf_status score_frame(rbf_context *context, const rbf_points *points,
   return rbf_contest_score(context, &contest, &trial, score);
 }
 
+/* Whether the first two coordinates may well be those of a map. */
+static bool has_plan(const rbf_samples *samples) {
+  const double *low = samples->tree.boxes, *high = low + samples->tree.dims;
+  double first = high[0] - low[0], second = high[1] - low[1];
+  return samples->frame.geographic ||
+         (first < unlike_extents * second && second < unlike_extents * first);
+}
+
 /* Scales that give each coordinate the first one's extent; the first two stay alike if they nearly
  * are. False when that changes little. */
 static bool even_scales(const rbf_samples *samples, double *scales) {
@@ -79,8 +94,7 @@ static bool even_scales(const rbf_samples *samples, double *scales) {
       inner = samples->tree.dims;
   const double *box = samples->tree.boxes;
   double first = box[inner] - box[0], second = box[inner + 1] - box[1];
-  bool paired = geographic || (first < unlike_extents * second && second < unlike_extents * first);
-  bool changed = false;
+  bool paired = has_plan(samples), changed = false;
   for (int axis = 0; axis < dims; axis++) {
     double extent = box[inner + axis + geographic] - box[axis + geographic];
     double scale = (paired ? fmax(first, second) : first) / extent;
@@ -111,6 +125,34 @@ static rbf_status choose_units(rbf_context *context, rbf_pool *pool, const rbf_p
   return RBF_OK;
 }
 
+/* From three coordinates up, the likelihood sets the scales, but for a large cloud of like extents.
+ * `scales` is [dims + 1]. */
+static rbf_status scale_by_likelihood(rbf_context *context, const rbf_samples *samples,
+                                      const rbf_recipe *recipe, double *scales,
+                                      rbf_likeliest *found) {
+  int dims = samples->frame.dims, geographic = samples->frame.geographic;
+  bool many = samples->tree.count > FEW_POINTS_IN_SPACE;
+  found->kernel.epsilon = NAN;
+  if (!recipe->scales_are_open || recipe->stretch.ratio != 1 || dims < 3 ||
+      (dims == 3 && many && !even_scales(samples, scales)))
+    return RBF_OK;
+  RBF_SCOPED_POOL(pool);
+  rbf_predictor data;
+  RBF_TRY(judged_data(context, &pool, samples, &data));
+  /* A line or plane in space says nothing of the scale across it. */
+  if (dims == 3 && !geographic) {
+    RBF_TRY(rbf_samples_polynomial(context, &pool, samples, 1, false, &data.polynomial));
+    if (data.polynomial.variables < dims)
+      return RBF_OK;
+  }
+  int tied = geographic ? 3 : dims == 3 && many && has_plan(samples) ? 2 : 1;
+  RBF_TRY(rbf_find_likeliest(context, &data, &(rbf_trial){.kernel = rbf_power_kernel(1.5, 1)}, tied,
+                             scales, found));
+  for (int axis = 0; found->kernel.epsilon > 0 && axis < dims; axis++)
+    scales[axis] = rbf_tidy(fmin(fmax(scales[axis + geographic], 1e-25), 1e25));
+  return RBF_OK;
+}
+
 static void assume_defaults(const rbf_samples *samples, rbf_recipe *recipe) {
   if (recipe->kernel.id == RBF_POWER && isnan(recipe->kernel.exponent))
     recipe->kernel.id = RBF_THIN_PLATE;
@@ -118,6 +160,15 @@ static void assume_defaults(const rbf_samples *samples, rbf_recipe *recipe) {
     recipe->kernel.epsilon = rbf_tidy(1 / rbf_samples_diameter(samples));
   if (isnan(recipe->smoothing))
     recipe->smoothing = 0;
+}
+
+static rbf_status open_contest(rbf_context *context, rbf_pool *pool, const rbf_samples *samples,
+                               const rbf_predictor *predictor, rbf_contest *contest) {
+  rbf_holdout holdout;
+  int64_t sites = RBF_MIN(RBF_MAX(samples->tree.count / POINTS_PER_SITE, FEWEST_SITES), MOST_SITES);
+  RBF_TRY(rbf_hold_out(context, pool, predictor, &samples->frame, samples->bounds, sites, 1.5,
+                       &holdout));
+  return rbf_contest_create(context, pool, predictor, &holdout, contest);
 }
 
 rbf_status rbf_choose(rbf_context *context, rbf_pool *pool, const rbf_points *points,
@@ -136,19 +187,30 @@ rbf_status rbf_choose(rbf_context *context, rbf_pool *pool, const rbf_points *po
   }
   RBF_SCOPED_POOL(scratch);
   rbf_samples samples = *given;
-  double *scales = RBF_TAKE(pool, 2L * points->dims, double), *changes = scales + points->dims;
+  double *scales = RBF_TAKE(pool, 2L * points->dims + 1, double),
+         *changes = scales + points->dims + 1;
   RBF_TRY(rbf_pool_check(context, pool));
-  RBF_TRY(choose_units(context, &scratch, points, recipe, &samples, scales));
-  rbf_predictor predictor;
-  rbf_holdout holdout;
+  rbf_likeliest likeliest;
+  RBF_TRY(scale_by_likelihood(context, given, recipe, scales, &likeliest));
+  bool scaled = likeliest.kernel.epsilon > 0;
+  /* In many coordinates a site's few neighbours say little of what the whole fit would do. */
+  if (scaled && likeliest.whole && points->dims > 3 && rbf_takes_likeliest(recipe)) {
+    recipe->stretch.scales = scales;
+    rbf_adopt_likeliest(&likeliest, recipe, choice);
+    return RBF_OK;
+  }
+  if (scaled)
+    RBF_TRY(rbf_samples_prepare(context, &scratch, points, &(rbf_stretch){1, 0, scales},
+                                RBF_MERGE_REPEATS, &samples));
+  else
+    RBF_TRY(choose_units(context, &scratch, points, recipe, &samples, scales));
   rbf_contest contest;
-  int64_t sites = RBF_MIN(RBF_MAX(samples.tree.count / POINTS_PER_SITE, FEWEST_SITES), MOST_SITES);
+  rbf_predictor predictor;
   RBF_TRY(make_predictor(context, &scratch, &samples, highest_degree(recipe, &samples.tree),
                          &predictor));
-  RBF_TRY(rbf_hold_out(context, &scratch, &predictor, &samples.frame, samples.bounds, sites, 1.5,
-                       &holdout));
-  RBF_TRY(rbf_contest_create(context, &scratch, &predictor, &holdout, &contest));
-  RBF_TRY(rbf_search(context, &contest, points->geographic, recipe, changes, choice));
+  RBF_TRY(open_contest(context, &scratch, &samples, &predictor, &contest));
+  RBF_TRY(rbf_search(context, &contest, points->geographic, scaled ? &likeliest : NULL, recipe,
+                     changes, choice));
   for (int axis = 0; recipe->scales_are_open && axis < points->dims; axis++) {
     scales[axis] = rbf_tidy(scales[axis] * changes[axis]);
     if (scales[axis] != 1)
@@ -159,6 +221,11 @@ rbf_status rbf_choose(rbf_context *context, rbf_pool *pool, const rbf_points *po
 
 bool rbf_choose_safer(const rbf_recipe *asked, double spacing, rbf_recipe *r) {
   double scaling = rbf_kernel_describe(&r->kernel).scaling, reach = r->kernel.epsilon * spacing;
+  if (scaling == 0 && asked->kernel_is_open && isnan(asked->smoothing) &&
+      r->smoothing < 100 * RBF_TRACE_OF_SMOOTHING) {
+    r->smoothing = rbf_tidy(fmax(30 * r->smoothing, RBF_TRACE_OF_SMOOTHING));
+    return true;
+  }
   if (scaling == 0 && (asked->kernel_is_open || isnan(asked->kernel.epsilon)) &&
       reach < (asked->kernel_is_open ? 0.5 : 1000)) {
     r->kernel.epsilon = rbf_tidy(1.5 * r->kernel.epsilon);

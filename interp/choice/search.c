@@ -15,7 +15,7 @@ enum {
   MOST_SCALES = 16,
   SETTINGS = SCALE + MOST_SCALES
 };
-enum { MOST_TRIALS = 256, MOST_POINTS_FOR_FLAT_KERNELS = 1500 };
+enum { MOST_TRIALS = 256, FEW_POINTS = 64, MOST_POINTS_FOR_FLAT_KERNELS = 1500 };
 
 /* Rough data keep this much smoothing, which costs nothing and stops a close pair from raising a
  * spike. Smoothing that makes no odds to smooth data is dropped. */
@@ -23,6 +23,8 @@ static const double least_smoothing = -8, no_smoothing = -1000;
 static const double smooth_exponent = 3;
 /* As shares of the values' range. */
 static const double most_overshoot = 0.05, cliff_miss = 0.2;
+/* In log-likelihood. */
+static const double clear_lead = 4;
 /* Scores that differ by less than this, as shares of the squared range, are rounding error. */
 static const double noise_floor = 1e-22;
 
@@ -36,9 +38,12 @@ typedef struct {
   rbf_status status; /* the first failure, after which nothing is scored */
   const rbf_contest *contest;
   const rbf_recipe *asked;
+  const rbf_likeliest *proposal;
+  double least_gain; /* the share of the score that a step must save */
   candidate best, tried[MOST_TRIALS];
   int trials;
   double *scales, anisotropy[4];
+
 } search;
 
 double rbf_tidy(double number) {
@@ -77,15 +82,12 @@ static rbf_recipe recipe_of(const search *s, const candidate *c) {
   return r;
 }
 
-static void run_trial(search *s, candidate *c) {
+/* Its scales and anisotropy live in the search until the next call. */
+static rbf_trial trial_of(search *s, const candidate *c) {
   const rbf_predictor *p = s->contest->predictor;
   rbf_recipe r = recipe_of(s, c);
   int terms = (int)rbf_count_terms(p->polynomial.variables, rbf_recipe_local_degree(&r));
-  rbf_trial trial = {r.kernel, terms, r.smoothing,
-                     s->scales, NULL};
-  c->score = INFINITY;
-  if (trial.terms > p->polynomial.terms || s->status != RBF_OK)
-    return;
+  rbf_trial trial = {r.kernel, terms, r.smoothing, s->scales, NULL};
   rbf_rescale_kernel(&trial.kernel, 1 / p->spacing, &trial.smoothing);
   for (int axis = 0; axis < p->tree->dims; axis++)
     s->scales[axis] = axis < MOST_SCALES ? exp2(c->at[SCALE + axis]) : 1;
@@ -93,14 +95,26 @@ static void run_trial(search *s, candidate *c) {
     rbf_anisotropy_matrix(r.stretch.ratio, r.stretch.azimuth, s->anisotropy);
     trial.anisotropy = s->anisotropy;
   }
-  s->status = rbf_progress(s->context, "choosing", fmin(s->trials / 40.0, 0.99));
-  if (s->status == RBF_OK)
-    s->status = rbf_contest_score(s->context, s->contest, &trial, &c->score);
-  /* Few sites favour odd settings by chance, so it takes evidence to leave the usual ones. */
+  return trial;
+}
+
+/* Few sites favour odd settings by chance, so it takes evidence to leave the usual ones. */
+static double handicap(const search *s, const candidate *c) {
   double oddness = c->id == RBF_POWER ? pow(c->at[EXPONENT] - 1.5, 2) : 3;
   for (int k = TILT_COSINE; k < SETTINGS; k++)
     oddness += 5 * fmin(fabs(c->at[k]), 2);
-  c->score = (c->score + noise_floor) * (1 + 3 * oddness / (double)s->contest->holdout.count);
+  return 1 + 3 * oddness / (double)s->contest->holdout.count;
+}
+
+static void run_trial(search *s, candidate *c) {
+  rbf_trial trial = trial_of(s, c);
+  c->score = INFINITY;
+  if (trial.terms > s->contest->predictor->polynomial.terms || s->status != RBF_OK)
+    return;
+  s->status = rbf_progress(s->context, "choosing", fmin(s->trials / 40.0, 0.99));
+  if (s->status == RBF_OK)
+    s->status = rbf_contest_score(s->context, s->contest, &trial, &c->score);
+  c->score = (c->score + noise_floor) * handicap(s, c);
 }
 
 static double score_of(search *s, candidate c) {
@@ -132,7 +146,7 @@ static void walk(search *s, int setting, double step, double low, double high) {
     for (;; moves++) {
       candidate c = s->best;
       c.at[setting] += step;
-      if (c.at[setting] < low || c.at[setting] > high || !consider(s, c, 1e-4))
+      if (c.at[setting] < low || c.at[setting] > high || !consider(s, c, s->least_gain))
         break;
     }
 }
@@ -181,6 +195,7 @@ static void try_smoother_kernels(search *s) {
     s->best.score = score_of(s, s->best);
     walk_shape(s, 1);
     refine(s, 1);
+
     refine(s, 0.5);
     refine(s, 0.25);
     try_exact(s);
@@ -190,11 +205,64 @@ static void try_smoother_kernels(search *s) {
   s->best = winner;
 }
 
-static void walk_metric(search *s, bool geographic, double step) {
+bool rbf_takes_likeliest(const rbf_recipe *r) {
+  return r->kernel_is_open && isnan(r->smoothing) &&
+         rbf_recipe_degree(&(rbf_recipe){.kernel.id = RBF_GAUSSIAN, .degree = r->degree}) == 0;
+}
+
+/* Where the data are noisy or few, held-out errors tell kernels apart poorly. The likelihood does
+ * better, but sees only a sample. So it proposes, and the held-out points can refuse. `metric` has
+ * the scales and anisotropy in which it was found. */
+static void try_proposal(search *s, const rbf_likeliest *found, candidate metric) {
+  candidate rival = s->best;
+  s->best = metric;
+  s->best.id = found->kernel.id;
+  s->best.at[EPSILON] = log2(found->kernel.epsilon * s->contest->predictor->spacing);
+  s->best.at[SMOOTHING] = found->smoothing > 0 ? log2(found->smoothing) : no_smoothing;
+  s->best.score = score_of(s, s->best);
+  if (!found->whole && s->best.score < 2 * rival.score) {
+    s->least_gain = 0.1;
+    refine(s, 0.5);
+    candidate trace = s->best;
+    trace.at[SMOOTHING] = log2(RBF_TRACE_OF_SMOOTHING);
+    consider(s, trace, 0);
+  }
+  double allowance = 1.015 + 3 / (double)s->contest->holdout.count;
+  if (!(s->best.score / handicap(s, &s->best) < allowance * rival.score / handicap(s, &rival)))
+    s->best = rival;
+}
+
+/* On a sample, in the metric of the best candidate and against its power. */
+static rbf_likeliest propose(search *s) {
+  const rbf_predictor *p = s->contest->predictor;
+  rbf_likeliest found = {.lead = 0};
+  rbf_trial metric = trial_of(s, &s->best);
+  metric.kernel = rbf_power_kernel(fmin(s->best.at[EXPONENT], 1.5), 1);
+  if (s->status == RBF_OK)
+    s->status = rbf_find_likeliest(s->context, p, &metric, p->tree->dims, NULL, &found);
+  return found;
+}
+
+/* The likelihood's scales are those of its sample. A finer look pays only where there are many more
+ * points, or few coordinates. */
+static bool metric_is_settled(const search *s) {
+  const rbf_tree *tree = s->contest->predictor->tree;
+  return s->proposal && tree->dims > (tree->count > MOST_POINTS_FOR_FLAT_KERNELS ? 5 : 3);
+}
+
+static void walk_scales(search *s, bool geographic, double step) {
   const rbf_tree *tree = s->contest->predictor->tree;
   for (int axis = 2 + geographic;
        s->asked->scales_are_open && axis < RBF_MIN(tree->dims, MOST_SCALES); axis++)
     walk(s, SCALE + axis, 2 * step, -8, 8);
+}
+
+static bool is_tilted(const search *s) {
+  return s->best.at[TILT_COSINE] != 0 || s->best.at[TILT_SINE] != 0;
+}
+
+static void walk_tilt(search *s, bool geographic, double step) {
+  const rbf_tree *tree = s->contest->predictor->tree;
   /* East and north are one pair of directions only across a part of the globe. Sites on tracks
    * mostly look along them, and would take the tracks' direction for the ground's. */
   if (!s->asked->anisotropy_is_open || (s->asked->kernel_is_open && s->contest->holdout.tracks) ||
@@ -202,6 +270,16 @@ static void walk_metric(search *s, bool geographic, double step) {
     return;
   walk(s, TILT_COSINE, step, -4, 4);
   walk(s, TILT_SINE, step, -4, 4);
+}
+
+static void walk_metric(search *s, bool geographic) {
+  walk_scales(s, geographic, 0.5);
+  walk_tilt(s, geographic, 0.5);
+
+  refine(s, 1);
+  walk_scales(s, geographic, 0.25);
+  if (is_tilted(s))
+    walk_tilt(s, geographic, 0.25);
 }
 
 /* A site sees only some points of a dense track, and so misses most of the conflicts between
@@ -218,6 +296,27 @@ static void lean_to_smoothing(search *s) {
   }
 }
 
+static void look_beyond_powers(search *s) {
+  const rbf_tree *tree = s->contest->predictor->tree;
+  bool few = tree->count <= MOST_POINTS_FOR_FLAT_KERNELS, open = rbf_takes_likeliest(s->asked);
+  bool smooth = s->best.at[EXPONENT] >= 1.75, very_smooth = s->best.at[EXPONENT] >= 2.75;
+  bool clean = s->best.at[SMOOTHING] <= least_smoothing, noisy = s->best.at[SMOOTHING] >= 0;
+  candidate metric = s->proposal ? (candidate){0} : s->best;
+  rbf_likeliest found = {.lead = 0};
+  if (open && s->proposal)
+    found = *s->proposal;
+  else if (open && few && !(very_smooth && clean && tree->count > FEW_POINTS) &&
+           (smooth || noisy || tree->count <= FEW_POINTS))
+    found = propose(s);
+  if (!open ? very_smooth || (few && smooth)
+            : very_smooth && (clean || !few) && (tree->dims <= 3 || !s->proposal))
+    try_smoother_kernels(s);
+  /* One wild value, or a cliff, rules the likelihood and makes a spike look smooth. */
+  bool wild = found.worst > cliff_miss && found.worst > 9 * found.error;
+  if (found.lead > clear_lead && !wild)
+    try_proposal(s, &found, metric);
+}
+
 static void run_search(search *s, bool geographic) {
   s->best = (candidate){s->asked->kernel.id, {1.5, -2, -2}, INFINITY};
   if (!isnan(s->asked->smoothing))
@@ -230,32 +329,37 @@ static void run_search(search *s, bool geographic) {
     consider(s, c, 0);
   }
   refine(s, 1);
-  candidate round = s->best;
-  walk_metric(s, geographic, 0.5);
-  refine(s, 1);
-  if (s->best.at[TILT_COSINE] != round.at[TILT_COSINE] ||
-      s->best.at[TILT_SINE] != round.at[TILT_SINE] ||
-      s->contest->predictor->tree->dims > 2 + geographic)
-    walk_metric(s, geographic, 0.25);
+  if (!metric_is_settled(s))
+    walk_metric(s, geographic);
   refine(s, 0.5);
   try_exact(s);
   if (s->contest->holdout.tracks && s->best.at[EXPONENT] <= 1.5)
     lean_to_smoothing(s);
-  if (s->asked->kernel_is_open &&
-      s->best.at[EXPONENT] >=
-          (s->contest->predictor->tree->count <= MOST_POINTS_FOR_FLAT_KERNELS ? 1.75 : 2.75))
-    try_smoother_kernels(s);
+  if (s->asked->kernel_is_open)
+    look_beyond_powers(s);
+}
+
+void rbf_adopt_likeliest(const rbf_likeliest *likeliest, rbf_recipe *recipe, rbf_choice *choice) {
+  recipe->kernel = likeliest->kernel;
+  recipe->kernel.epsilon = rbf_tidy(recipe->kernel.epsilon);
+  recipe->smoothing = rbf_tidy(likeliest->smoothing);
+  *choice = (rbf_choice){likeliest->error, likeliest->trials};
+  if (isnan(recipe->overshoot) && likeliest->worst > cliff_miss)
+    recipe->overshoot = rbf_tidy(fmin(2 * choice->error, most_overshoot));
 }
 
 rbf_status rbf_search(rbf_context *context, const rbf_contest *contest, bool geographic,
-                      rbf_recipe *recipe, double *scales, rbf_choice *choice) {
+                      const rbf_likeliest *proposal, rbf_recipe *recipe, double *scales,
+                      rbf_choice *choice) {
   RBF_SCOPED_POOL(pool);
   const rbf_predictor *p = contest->predictor;
   search *s = RBF_ZEROS(&pool, 1, search);
   double *trial_scales = RBF_TAKE(&pool, p->tree->dims, double);
+
   RBF_TRY(rbf_pool_check(context, &pool));
   rbf_recipe asked = *recipe;
   s->context = context, s->contest = contest, s->asked = &asked, s->scales = trial_scales;
+  s->proposal = proposal, s->least_gain = 1e-4;
   rbf_trial neutral = rbf_neutral_trial(p);
   RBF_TRY(rbf_contest_score(context, contest, &neutral, &choice->error));
   rbf_contest_level(contest);

@@ -14,8 +14,8 @@ rbf_status rbf_predictor_prepare(rbf_context *context, rbf_pool *pool, rbf_predi
     return RBF_FAIL(context, RBF_BAD_DATA,
                     "a polynomial of %d terms is too large to validate; lower --degree",
                     p->polynomial.terms);
-  int64_t wanted =
-      (p->tree->count < FEW_POINTS ? 40 : 20) + 2 * RBF_MAX(p->polynomial.terms, p->tree->dims);
+  int64_t wanted = (p->tree->count < FEW_POINTS ? 40 : 20) +
+                   2 * RBF_MAX(p->polynomial.terms, RBF_MIN(p->tree->dims, 12));
   p->neighbors =
       RBF_MAX(RBF_MIN(RBF_MIN(wanted, MOST_NEIGHBORS), p->tree->count), p->polynomial.terms);
   float *scales = RBF_TAKE(pool, p->tree->count, float);

@@ -127,3 +127,58 @@ def test_a_limit_on_overshoot_holds_and_keeps_the_data(rbfkit, count):
     fitted = limited(np.vstack([points, QUERIES]))
     assert largest(fitted - 50) <= 51
     assert largest(fitted[:count] - values) < 1e-3
+
+
+def friedman(points):
+    a, b, c, d, e = points[:, -5:].T
+    return 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
+
+
+@pytest.mark.parametrize(("count", "dims"), [(300, 10), (400, 40), (1600, 6)])
+def test_idle_coordinates_and_unlike_units_do_no_harm(rbfkit, count, dims):
+    units = 10.0 ** (np.arange(dims) % 7 - 3)
+    points, queries = scatter(count, dims), scatter(500, dims, seed=1)
+    fit = Fit(rbfkit, points * units, friedman(points) + noise(count, 0.5))
+    assert rms(fit(queries * units) - friedman(queries)) < 0.35
+    assert fit.report["expected_error"] == pytest.approx(0.55, rel=0.25)
+    again = Fit(
+        rbfkit, points * units, friedman(points) + noise(count, 0.5), *fit.report["options"].split()
+    )
+    assert largest(again(queries * units) - fit(queries * units)) < 1e-4
+
+
+def test_columns_share_their_scales_and_a_constant_one_has_no_say(rbfkit):
+    def columns(points):
+        return np.c_[friedman(points), np.full(len(points), 7.0), 1e6 * np.sin(3 * points[:, 0])]
+
+    points, queries = scatter(300, 8), scatter(300, 8, seed=1)
+    points[:, 1] = queries[:, 1] = 4
+    errors = Fit(rbfkit, points, columns(points))(queries) - columns(queries)
+    assert np.all(np.sqrt(np.mean(errors**2, axis=0)) < [0.25, 1e-6, 100])
+
+
+@pytest.mark.parametrize(("count", "size", "bound"), [(17, 0, 0.003), (500, 0.2, 0.036)])
+def test_a_short_or_noisy_series_gives_its_smooth_curve(rbfkit, count, size, bound):
+    def wave(times):
+        return np.sin(14 * times[:, 0]) * np.exp(-times[:, 0])
+
+    times = scatter(count, 1)
+    between = np.linspace(times.min(), times.max(), 300)[:, None]
+    fit = Fit(rbfkit, times, wave(times) + noise(count, size))
+    assert rms(fit(between) - wave(between)) < bound
+
+
+def test_a_noisy_slope_comes_out_plane(rbfkit):
+    points = scatter(200)
+    fit = Fit(rbfkit, points, points @ [3, 1] + noise(200, 0.3))
+    assert rms(fit(QUERIES) - QUERIES @ [3, 1]) < 0.06
+
+
+def test_time_counts_between_stations_that_are_far_apart(rbfkit):
+    def weather(points):
+        return hills(points[:, :2]) + np.sin(20 * points[:, 2] + 3 * points[:, 0])
+
+    points = np.c_[np.repeat(spread(50), 60, axis=0), np.tile(np.linspace(0, 1, 60), 50)]
+    units, queries = [1e5, 1e5, 365], scatter(500, 3, seed=1)
+    fit = Fit(rbfkit, points * units, weather(points) + noise(3000, 0.05))
+    assert rms(fit(queries * units) - weather(queries)) < 0.15
