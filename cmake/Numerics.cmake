@@ -23,6 +23,8 @@ list(FILTER sources EXCLUDE REGEX "\\.(simd|module)\\.c$")
 
 add_library(rbfkit SHARED ${sources})
 rbfkit_configure(rbfkit)
+# librbfkit_io needs the internals of core/ too.
+rbfkit_export(rbfkit ${root}/core/include/rbfkit/*.h ${root}/core/*.h)
 set_target_properties(rbfkit PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       INSTALL_RPATH_USE_LINK_PATH ON)
 target_compile_definitions(rbfkit PRIVATE RBFKIT_VERSION="${PROJECT_VERSION}")

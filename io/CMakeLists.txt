@@ -2,7 +2,7 @@
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(RBFKIT_JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
-pkg_search_module(RBFKIT_HDF5 REQUIRED IMPORTED_TARGET hdf5-serial>=1.10 hdf5>=1.10)
+pkg_search_module(RBFKIT_HDF5 REQUIRED IMPORTED_TARGET GLOBAL hdf5-serial>=1.10 hdf5>=1.10)
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 rbfkit_list_files(file_formats.inc "RBF_FILE_FORMAT(@name@)" format_
@@ -12,6 +12,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(rbfkit_io SHARED ${sources})
 add_library(rbfkit::io ALIAS rbfkit_io)
 rbfkit_configure(rbfkit_io)
+rbfkit_export(rbfkit_io ${here}/include/rbfkit/*.h)
 set_target_properties(rbfkit_io PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH_USE_LINK_PATH ON)
 target_include_directories(rbfkit_io PUBLIC

@@ -8,7 +8,8 @@ add_library(fuzz_support STATIC support.c readers.c script.c)
 rbfkit_configure(fuzz_support)
 target_compile_definitions(fuzz_support PUBLIC
                            FUZZ_FIXTURES="${PROJECT_SOURCE_DIR}/tests/cli/data/0.1.0")
-target_link_libraries(fuzz_support PUBLIC rbfkit_io PkgConfig::RBFKIT_FUZZ_HDF5 ${RBFKIT_HDF5_HL} m)
+target_link_libraries(fuzz_support PUBLIC rbfkit_unhidden PkgConfig::RBFKIT_FUZZ_HDF5
+                      ${RBFKIT_HDF5_HL} m)
 if(NOT RBFKIT_FUZZ)
   target_sources(fuzz_support PRIVATE replay.c)
 endif()
