@@ -3,6 +3,7 @@
 #include "io/missing.h"
 #include "io/table/names.h"
 #include "io/text/numbers.h"
+#include "io/text/thousands.h"
 
 #include <string.h>
 
@@ -69,11 +70,15 @@ const char *rbf_next_row(const rbf_dialect *dialect, const char *line, const cha
   return cursor.at;
 }
 
-rbf_cell_kind rbf_read_cell(rbf_cell cell, char point, double *number) {
+rbf_cell_kind rbf_read_cell(const rbf_dialect *dialect, rbf_cell cell, double *number) {
+  char point = dialect->point;
   if (cell.length > 0 && rbf_scan_number(cell.start, point, number) == cell.start + cell.length) {
     *number = rbf_is_filler(*number) ? NAN : *number;
     return RBF_CELL_NUMBER;
   }
+  rbf_grouping grouping = rbf_read_grouped(dialect, cell, number);
+  if (grouping == RBF_GROUPED || (grouping == RBF_PERHAPS_GROUPED && dialect->grouped))
+    return RBF_CELL_NUMBER;
   static const char minus_sign[] = "\xe2\x88\x92";
   if (cell.length > 3 && memcmp(cell.start, minus_sign, 3) == 0 &&
       rbf_scan_number(cell.start + 3, point, number) == cell.start + cell.length) {

@@ -11,6 +11,7 @@ typedef struct {
   char separator; /* ' ' stands for any run of spaces and tabs */
   char point;     /* the decimal mark */
   char newline;
+  bool grouped; /* the other mark groups thousands, even in 1,234 */
 } rbf_dialect;
 
 /* Without its quotes and the blanks around it. */
@@ -34,7 +35,7 @@ rbf_cell rbf_next_cell(const rbf_dialect *dialect, rbf_cursor *cursor);
 const char *rbf_next_row(const rbf_dialect *dialect, const char *line, const char *end);
 
 /* *number is NaN unless the cell is a number. */
-rbf_cell_kind rbf_read_cell(rbf_cell cell, char point, double *number);
+rbf_cell_kind rbf_read_cell(const rbf_dialect *dialect, rbf_cell cell, double *number);
 
 /* Writes at most cell.length characters and a terminator, and returns the end of both. */
 char *rbf_copy_cell(rbf_cell cell, char *text);

@@ -1,158 +1,21 @@
 #include "io/text/layout.h"
 
 #include "io/table/names.h"
+#include "io/text/dialect.h"
 
 #include <ctype.h>
 #include <string.h>
 
-enum { SAMPLE_ROWS = 200, FEWEST_ROWS = 12, SAMPLE_BYTES = 1 << 16, MOST_COLUMNS = 1 << 20 };
 enum { HEADER_AUTO, HEADER_YES, HEADER_NO };
-enum { DECIMAL_AUTO, DECIMAL_POINT, DECIMAL_COMMA };
-
-typedef struct {
-  const char *start, *end; /* of the text */
-  int count;
-  const char *rows[SAMPLE_ROWS]; /* the first lines that are neither blank nor comments */
-  int64_t first_line;
-} sample;
-
-typedef struct {
-  int cells, filled; /* all of them, and up to the last that is not empty */
-  int64_t digits;    /* in cells that are numbers */
-} row_shape;
-
-static int64_t line_number(const sample *text, const rbf_dialect *dialect, const char *line) {
-  return text->first_line + rbf_count_lines(text->start, line, dialect->newline);
-}
-
-static void take_sample(const rbf_dialect *dialect, sample *text) {
-  text->count = 0;
-  for (const char *line = text->start; line < text->end && text->count < SAMPLE_ROWS;
-       line = rbf_next_row(dialect, line, text->end)) {
-    if (text->count >= FEWEST_ROWS && line - text->rows[0] > SAMPLE_BYTES)
-      break;
-    const char *at = line;
-    while (*at != dialect->newline && strchr(" \t\r,;|", *at))
-      at++;
-    if (*at != dialect->newline && !rbf_comment_mark(line))
-      text->rows[text->count++] = line;
-  }
-}
-
-static bool is_number(rbf_cell cell, char point) {
-  double number;
-  return rbf_read_cell(cell, point, &number) == RBF_CELL_NUMBER;
-}
-
-static bool is_comma_number(rbf_cell cell) {
-  return cell.length > 1 && cell.start[cell.length - 1] != ',' &&
-         memchr(cell.start, ',', cell.length) && is_number(cell, ',');
-}
-
-static row_shape measure(const rbf_dialect *dialect, const char *line, const char *end) {
-  row_shape shape = {0};
-  for (rbf_cursor cursor = {line, end, false}; !cursor.line_ended && shape.cells <= MOST_COLUMNS;) {
-    rbf_cell cell = rbf_next_cell(dialect, &cursor);
-    shape.cells++;
-    shape.filled = cell.length ? shape.cells : shape.filled;
-    bool number = is_number(cell, '.') || is_comma_number(cell);
-    for (int i = 0; number && i < cell.length; i++)
-      shape.digits += cell.start[i] >= '0' && cell.start[i] <= '9';
-  }
-  return shape;
-}
-
-/* The digits that a separator explains, in the rows that agree on a number of cells. */
-static int64_t score_separator(const rbf_dialect *dialect, const sample *text, int *cells) {
-  row_shape shapes[SAMPLE_ROWS];
-  for (int i = 0; i < text->count; i++)
-    shapes[i] = measure(dialect, text->rows[i], text->end);
-  int64_t best = 0;
-  int most_rows = 0;
-  for (int i = 0; i < text->count; i++) {
-    int64_t score = 0;
-    int rows = 0;
-    if (i > 0 && shapes[i].cells == shapes[i - 1].cells)
-      continue;
-    for (int j = 0; j < text->count; j++)
-      if (shapes[j].cells == shapes[i].cells) {
-        score += 1 + shapes[j].digits;
-        rows += shapes[j].digits ? SAMPLE_ROWS : 1;
-      }
-    if (rows > most_rows || (rows == most_rows && shapes[i].cells > *cells)) {
-      most_rows = rows;
-      best = score;
-      *cells = shapes[i].cells;
-    }
-  }
-  return best;
-}
-
-static void choose_separator(sample *text, rbf_text_layout *layout) {
-  int64_t best = -1;
-  rbf_dialect trial = layout->dialect;
-  const char *last = text->rows[text->count - 1];
-  const char *first = text->rows[0], *stop = memchr(last, trial.newline, text->end - last);
-  for (const char *separator = "\t;|, "; *separator; separator++) {
-    if (*separator != ' ' && !memchr(first, *separator, stop - first))
-      continue;
-    int cells = 0;
-    trial.separator = *separator;
-    take_sample(&trial, text);
-    int64_t score = score_separator(&trial, text, &cells);
-    if (score > best && (cells > 1 || *separator == ' ')) {
-      best = score;
-      layout->dialect = trial;
-      layout->count = cells;
-    }
-    /* Between semicolons, cutting at decimal commas could pass for a table of other numbers. */
-    if (layout->dialect.separator == ';' && *separator == ';' && cells >= 3 &&
-        measure(&trial, text->rows[text->count / 2], text->end).cells == cells &&
-        measure(&trial, text->rows[text->count - 1], text->end).cells == cells)
-      break;
-  }
-  take_sample(&layout->dialect, text);
-}
-
-static bool could_group_thousands(rbf_cell cell) {
-  int sign = *cell.start == '-';
-  return cell.length - sign >= 5 && cell.length - sign <= 7 && cell.start[sign] != '0' &&
-         cell.start[cell.length - 4] == ',';
-}
-
-static rbf_status choose_point(rbf_context *context, const rbf_scan *scan, const sample *text,
-                               rbf_text_layout *layout) {
-  rbf_dialect *dialect = &layout->dialect;
-  int asked = (int)scan->options->decimal.number, points = 0, commas = 0, sure_commas = 0;
-  rbf_cell doubtful = {0};
-  for (int i = 0; i < text->count; i++)
-    for (rbf_cursor cursor = {text->rows[i], text->end, false}; !cursor.line_ended;) {
-      rbf_cell cell = rbf_next_cell(dialect, &cursor);
-      points += memchr(cell.start, '.', cell.length) && is_number(cell, '.');
-      if (!is_comma_number(cell))
-        continue;
-      doubtful = commas++ ? doubtful : cell;
-      sure_commas += !could_group_thousands(cell);
-    }
-  bool comma = commas > points || (dialect->separator == ';' && points == 0);
-  dialect->point = (asked ? asked == DECIMAL_COMMA : comma) ? ',' : '.';
-  if (!asked && comma && commas && !sure_commas && dialect->separator != ';')
-    return RBF_FAIL(context, RBF_BAD_DATA,
-                    "%s: line %lld has '%.*s', whose comma may mark decimals or thousands; give "
-                    "--decimal comma, or save the file without thousands separators",
-                    scan->name, (long long)line_number(text, dialect, doubtful.start),
-                    doubtful.length, doubtful.start);
-  return RBF_OK;
-}
 
 /* Column by column, how far numbers outnumber texts. Later rows weigh more than titles. */
-static void weigh_columns(const sample *text, const rbf_text_layout *layout, int *numeric) {
+static void weigh_columns(const rbf_sample *text, const rbf_text_layout *layout, int *numeric) {
   for (int i = 0; i < text->count; i++) {
     rbf_cursor cursor = {text->rows[i], text->end, false};
     for (int column = 0; column < layout->count && !cursor.line_ended; column++) {
       double number;
       rbf_cell cell = rbf_next_cell(&layout->dialect, &cursor);
-      rbf_cell_kind kind = rbf_read_cell(cell, layout->dialect.point, &number);
+      rbf_cell_kind kind = rbf_read_cell(&layout->dialect, cell, &number);
       numeric[column] += kind == RBF_CELL_NUMBER ? 4 * (i + 1) : kind == RBF_CELL_TEXT ? -i : 0;
     }
   }
@@ -170,7 +33,7 @@ static row_kinds classify(const rbf_text_layout *layout, const int *numeric, con
   for (rbf_cursor cursor = {line, end, false}; !cursor.line_ended; row.cells++) {
     double number;
     rbf_cell cell = rbf_next_cell(&layout->dialect, &cursor);
-    rbf_cell_kind kind = rbf_read_cell(cell, layout->dialect.point, &number);
+    rbf_cell_kind kind = rbf_read_cell(&layout->dialect, cell, &number);
     row.filled += kind != RBF_CELL_EMPTY;
     row.known_names +=
         kind == RBF_CELL_TEXT && rbf_role_of(cell.start, cell.length).role != RBF_NO_ROLE;
@@ -185,7 +48,7 @@ static row_kinds classify(const rbf_text_layout *layout, const int *numeric, con
 }
 
 /* pandas heads unnamed columns "0,1,2", and writes all its floats with a decimal point. */
-static bool is_numbered_header(const sample *text, const rbf_text_layout *layout) {
+static bool is_numbered_header(const rbf_sample *text, const rbf_text_layout *layout) {
   if (text->count < 3 || layout->count < 2 || layout->dialect.separator != ',')
     return false;
   int indexed = *text->rows[0] == ',';
@@ -194,7 +57,7 @@ static bool is_numbered_header(const sample *text, const rbf_text_layout *layout
     for (int column = -indexed; !cursor.line_ended; column++) {
       double number;
       rbf_cell cell = rbf_next_cell(&layout->dialect, &cursor);
-      bool whole = rbf_read_cell(cell, '.', &number) == RBF_CELL_NUMBER &&
+      bool whole = rbf_read_cell(&layout->dialect, cell, &number) == RBF_CELL_NUMBER &&
                    (int)strspn(cell.start, "-0123456789") >= cell.length;
       if (column >= 0 && (i == 0 ? !whole || number != column : whole))
         return false;
@@ -213,7 +76,7 @@ static bool fits_header(const rbf_text_layout *layout, row_kinds row) {
 }
 
 /* Finds the header, if any, and returns the index of the first row of data. */
-static int find_header(const sample *text, const rbf_text_layout *layout, const int *numeric,
+static int find_header(const rbf_sample *text, const rbf_text_layout *layout, const int *numeric,
                        const char **header) {
   int best = -1;
   for (int i = 0; i < text->count; i++) {
@@ -225,9 +88,10 @@ static int find_header(const sample *text, const rbf_text_layout *layout, const 
     /* A spreadsheet pads a title with empty cells. */
     if (!*header && row.filled == 1 && row.numbers == 0 && layout->text_first && layout->count > 2)
       continue;
-    if (!words && (full || (best >= SAMPLE_ROWS && row.numbers && !row.texts)))
+    if (!words && (full || (best >= RBF_SAMPLE_ROWS && row.numbers && !row.texts)))
       return i;
-    int merit = SAMPLE_ROWS * row.known_names + (row.numbers == 0) + (row.filled == layout->count);
+    int merit =
+        RBF_SAMPLE_ROWS * row.known_names + (row.numbers == 0) + (row.filled == layout->count);
     if (words && fits_header(layout, row) && merit >= best) {
       best = merit;
       *header = text->rows[i];
@@ -237,7 +101,7 @@ static int find_header(const sample *text, const rbf_text_layout *layout, const 
 }
 
 /* numpy and CloudCompare write the header as the last comment before the data. */
-static const char *commented_header(const sample *text, const rbf_text_layout *layout,
+static const char *commented_header(const rbf_sample *text, const rbf_text_layout *layout,
                                     const int *numeric, const char *data) {
   const char *header = NULL;
   int best = 0;
@@ -255,7 +119,7 @@ static const char *commented_header(const sample *text, const rbf_text_layout *l
   return header;
 }
 
-static rbf_status keep_names(rbf_context *context, const sample *text, const char *header,
+static rbf_status keep_names(rbf_context *context, const rbf_sample *text, const char *header,
                              const char *data, rbf_text_layout *layout) {
   const rbf_dialect *dialect = &layout->dialect;
   int64_t length = rbf_next_row(dialect, header, text->end) - header;
@@ -264,9 +128,9 @@ static rbf_status keep_names(rbf_context *context, const sample *text, const cha
   layout->names = RBF_TAKE(&layout->pool, layout->count, char *);
   RBF_TRY(rbf_pool_check(context, &layout->pool));
   layout->header = memcpy(line, header, length);
-  int cells = measure(dialect, header, text->end).cells;
+  int cells = rbf_measure_row(dialect, header, text->end).cells;
   bool row_names = cells < layout->count && data < text->end &&
-                   measure(dialect, data, text->end).filled == layout->count;
+                   rbf_measure_row(dialect, data, text->end).filled == layout->count;
   rbf_cursor cursor = {header, text->end, false};
   for (int i = 0; i < layout->count; i++) {
     bool absent = cursor.line_ended || (i == 0 && row_names);
@@ -276,7 +140,8 @@ static rbf_status keep_names(rbf_context *context, const sample *text, const cha
   return RBF_OK;
 }
 
-static void note_skipped(const rbf_scan *scan, const sample *text, int first, const char *header) {
+static void note_skipped(const rbf_scan *scan, const rbf_sample *text, int first,
+                         const char *header) {
   int skipped = 0;
   const char *example = NULL;
   for (int i = first - 1; i >= 0; i--)
@@ -290,7 +155,7 @@ static void note_skipped(const rbf_scan *scan, const sample *text, int first, co
                       (int)RBF_MIN(strcspn(example, "\r\n"), 60), example);
 }
 
-static rbf_status place_header(rbf_context *context, const rbf_scan *scan, const sample *text,
+static rbf_status place_header(rbf_context *context, const rbf_scan *scan, const rbf_sample *text,
                                const char **start, rbf_text_layout *layout) {
   int *numeric = RBF_ZEROS(&layout->pool, layout->count, int);
   RBF_TRY(rbf_pool_check(context, &layout->pool));
@@ -317,17 +182,10 @@ static rbf_status place_header(rbf_context *context, const rbf_scan *scan, const
 
 rbf_status rbf_find_layout(rbf_context *context, const rbf_scan *scan, const char **start,
                            const char *end, rbf_text_layout *layout) {
-  sample text = {.start = *start, .end = end, .first_line = 1};
+  rbf_sample text = {.start = *start, .end = end, .first_line = 1};
   for (; text.first_line <= (int64_t)scan->options->skip.number && text.start < end;
        text.first_line++)
     text.start = (const char *)memchr(text.start, layout->dialect.newline, end - text.start) + 1;
-  layout->dialect.separator = ' ';
-  take_sample(&layout->dialect, &text);
-  if (text.count == 0)
-    return RBF_FAIL(context, RBF_BAD_DATA, "%s holds no data", scan->name);
-  choose_separator(&text, layout);
-  if (layout->count > MOST_COLUMNS)
-    return RBF_FAIL(context, RBF_BAD_DATA, "%s has more than %d columns", scan->name, MOST_COLUMNS);
-  RBF_TRY(choose_point(context, scan, &text, layout));
+  RBF_TRY(rbf_find_dialect(context, scan, &text, &layout->dialect, &layout->count));
   return place_header(context, scan, &text, start, layout);
 }

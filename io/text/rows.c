@@ -75,7 +75,7 @@ static bool holds_data(const rbf_text_layout *layout, const char *line, const ch
     double number;
     rbf_cell cell = rbf_next_cell(&layout->dialect, &cursor);
     filled += cell.length > 0;
-    numbers += marked && rbf_read_cell(cell, layout->dialect.point, &number) == RBF_CELL_NUMBER;
+    numbers += marked && rbf_read_cell(&layout->dialect, cell, &number) == RBF_CELL_NUMBER;
   }
   return marked ? layout->dialect.separator != ' ' && filled == layout->count && numbers : filled;
 }
@@ -88,7 +88,7 @@ static const char *parse_any_row(const parse *job, piece *part, const char *line
     rbf_cell cell = rbf_next_cell(&layout->dialect, &cursor);
     filled = cell.length ? cells + 1 : filled;
     if (cells < layout->count &&
-        rbf_read_cell(cell, layout->dialect.point, &job->columns[cells][row]) == RBF_CELL_TEXT &&
+        rbf_read_cell(&layout->dialect, cell, &job->columns[cells][row]) == RBF_CELL_TEXT &&
         part->tallies[cells].texts++ == 0)
       part->tallies[cells].first_text = cell;
   }
@@ -177,7 +177,7 @@ static rbf_status read_labels(rbf_context *context, const parse *job, int index,
   return rbf_column_set_labels(context, &table->columns[index], table->rows, texts);
 }
 
-/* "1,234.5" and "12 m" must not be passed over as labels, while dates such as 5.1.2020 may be. */
+/* "1,23.5" and "12 m" must not be passed over as labels, while dates such as 5.1.2020 may be. */
 static bool is_spoilt_number(rbf_cell cell) {
   double number;
   const char *rest = rbf_scan_number(cell.start, '.', &number);

@@ -92,7 +92,9 @@ FAULTS = {
     "x,y,z\n1,2,3\n\n4,5,6\n7,8\n": "line 5 has 2 cells",
     "1 2 3\n4 5 6\n7 8 9 10\n": "line 3 has 4 cells",
     "1\t2\t1,234\n4\t5\t870\n": "--decimal comma",
-    "x;y;z\n1,5;2;1.234,5\n2,5;3;2.234,5\n": "line 2 has '1.234,5'",
+    "x;y;z\n1,5;2;1.23,5\n2,5;3;2.23,5\n": "line 2 has '1.23,5'",
+    "x;y;z\n4.567.890;512.345;1\n4.567.891;512.346;2\n": "line 2 has '512.345', whose point",
+    "1\t2\t0.125\n4\t5\t2,345\n7\t8\t0.375\n": "line 2 has '2,345'",
     "1,2,3 m\n4,5,6 m\n": "line 1 has '3 m'",
     "x,y,z\n1,2,3\n#DIV/0!,5,6\n7,8,9\n": "line 3 has '#DIV/0!'",
     "x,y,z,grade\n1,2,3,4\n5,6,7,9\n": "--coords x,y,z --values grade",
@@ -197,10 +199,45 @@ def test_quoted_newlines_across_blocks(rbfkit):
     assert rbfkit.report("info", "in.csv")["rows"] == 50_000
 
 
-def test_grouped_thousands_between_semicolons_are_not_cut_at_the_commas(rbfkit, tmp_path):
-    path = tmp_path / "grouped.csv"
-    path.write_text("x;y;z\n" + "".join(f"{i}.463,0;{i * i}.977,5;{i}1,0\n" for i in range(1, 9)))
-    assert "column x" in rbfkit.error("fit", path, "-o", tmp_path / "model.h5")
+LARGE = np.array([[512345.25, 4567890, -1234.5], [999.5, 1000, 12], [1000.75, 25000, 1234567.125]])
+
+
+@pytest.mark.parametrize(
+    ("separator", "mark", "point"),
+    [
+        (",", ",", "."),
+        (";", ".", ","),
+        (";", ",", "."),
+        (";", "'", "."),
+        (";", " ", ","),
+        ("\t", " ", ","),
+        ("\t", ",", "."),
+        (" ", ",", "."),
+        (" ", "\u202f", ","),
+    ],
+)
+def test_grouped_thousands(rbfkit, separator, mark, point):
+    marks, quote = str.maketrans(",.", mark + point), '"' * (separator == ",")
+    rows = [[quote + f"{v:,.12g}".translate(marks) + quote for v in row] for row in LARGE]
+    Path("in.csv").write_text("".join(separator.join(row) + "\n" for row in rows))
+    rbfkit("fit", "in.csv", "--kernel", "linear", "-o", "m.h5")
+    np.testing.assert_allclose(table(rbfkit("eval", "m.h5", "in.csv").stdout), LARGE, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "wanted"),
+    [
+        ('x,y,z\n0.5,1,"1,234"\n2,3.5,"2,000"\n', [], "1234 to 2000"),
+        ("x;y;z\n1;2;1,234\n4;5;870\n", [], "1.234 to 870"),
+        ("x;y;z\n1;2;1,234\n4;5;870\n", ["--decimal", "point"], "870 to 1234"),
+        ("x;y;z\n1;2;1.234\n4;5;870\n", ["--decimal", "comma"], "870 to 1234"),
+        ("100 200\t5\n300 400\t6\n", [], "5 to 6"),
+        ("123,4 456,7 789,1\n223,4 556,7 889,1\n", [], "789.1 to 889.1"),
+    ],
+)
+def test_what_settles_a_doubtful_mark(rbfkit, content, options, wanted):
+    Path("in.csv").write_text(content)
+    assert rbfkit.report("info", "in.csv", *options)["columns"][2].endswith(wanted)
 
 
 def test_a_refused_fit_names_its_file(rbfkit, tmp_path):
