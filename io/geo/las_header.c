@@ -1,5 +1,6 @@
 #include "io/geo/las.h"
 
+#include "io/geo/wkt.h"
 #include "io/output.h"
 
 #include <fcntl.h>
@@ -11,6 +12,7 @@
 
 /* Places in the public header block. */
 enum {
+  ENCODING = 6,
   VERSION = 24,
   HEADER_SIZE = 94,
   FIRST_POINT = 96,
@@ -27,6 +29,7 @@ enum {
   LONGEST_HEADER = 375
 };
 
+enum { USES_WKT = 16 };
 enum { WKT_RECORD = 2112, KEY_RECORD = 34735, LARGEST_RECORD = 1 << 20, MOST_RECORDS = 100000 };
 
 typedef struct {
@@ -69,16 +72,26 @@ static rbf_status read_projection(rbf_context *context, const uint8_t *header, r
   if (las->minor_version >= 4)
     scan_records(las, rbf_las_number(header + FIRST_EXTENDED_RECORD, 8),
                  rbf_las_number(header + EXTENDED_RECORD_COUNT, 4), 8, &found);
-  if (found.data[3] && strchr((const char *)found.data[3], '['))
-    las->crs = strdup((const char *)found.data[3]);
-  rbf_status status = rbf_las_read_keys(context, found.data, found.sizes, las);
+  const char *wkt = (const char *)found.data[3];
+  wkt = wkt && strchr(wkt, '[') ? wkt : NULL;
+  /* LAS 1.4 has a bit that says which counts, in a file that has both keys and WKT. */
+  bool keys_first = las->minor_version >= 4 && las->format < 6 && !(header[ENCODING] & USES_WKT);
+  las->crs = wkt && !keys_first ? strdup(wkt) : NULL;
+  rbf_status status = rbf_pool_check(context, &found.pool);
+  if (status == RBF_OK)
+    status = rbf_las_read_keys(context, found.data, found.sizes, las);
+  if (wkt && !las->crs && !(las->crs = strdup(wkt)))
+    status = RBF_OUT_OF_MEMORY(context);
+  if (!las->z_units)
+    las->z_units = rbf_wkt_units(las->crs, true);
   rbf_pool_release(&found.pool);
   return status;
 }
 
 static rbf_status check_header(rbf_context *context, const rbf_las *las, int64_t file_size) {
-  if (las->format > 10 || las->record_length < (las->format < 6 ? 20 : 30) || las->count < 0 ||
-      las->first_byte < SHORTEST_HEADER)
+  static const int lengths[] = {20, 28, 26, 34, 57, 63, 30, 36, 38, 59, 67};
+  if (las->format > 10 || las->record_length < lengths[las->format] || las->count < 0 ||
+      las->first_byte < (las->minor_version >= 4 ? LONGEST_HEADER : SHORTEST_HEADER))
     return RBF_FAIL(context, RBF_BAD_FILE,
                     "%s: the LAS header is damaged (point format %d, %d bytes)", las->path,
                     las->format, las->record_length);
@@ -106,9 +119,11 @@ rbf_status rbf_las_open(rbf_context *context, const char *path, rbf_las *las) {
   las->compressed = header[FORMAT] >> 6;
   las->record_length = (int)rbf_las_number(header + RECORD_LENGTH, 2);
   las->first_byte = (int64_t)rbf_las_number(header + FIRST_POINT, 4);
+  /* Where LAS 1.4's two counts disagree, its specification trusts the old one, if that can be. */
   las->count = las->minor_version >= 4 ? (int64_t)rbf_las_number(header + POINT_COUNT, 8) : 0;
-  if (las->count == 0)
-    las->count = (int64_t)rbf_las_number(header + LEGACY_COUNT, 4);
+  int64_t legacy = (int64_t)rbf_las_number(header + LEGACY_COUNT, 4);
+  if (legacy && las->count <= UINT32_MAX)
+    las->count = legacy;
   for (int64_t axis = 0; axis < 3; axis++) {
     las->scale[axis] = real_at(header + SCALES + 8 * axis);
     las->offset[axis] = real_at(header + OFFSETS + 8 * axis);

@@ -50,21 +50,26 @@ typedef struct {
 
 int rbf_las_colour_offset(const rbf_las *las) {
   static const int offsets[] = {[2] = 20, [3] = 28, [5] = 28, [7] = 30, [8] = 30, [10] = 30};
-  return offsets[las->format] + 6 <= las->record_length ? offsets[las->format] : 0;
+  return offsets[las->format];
 }
 
 static void store(const decoding *job, int64_t i, const int32_t xyz[3], unsigned classification,
-                  bool withheld, unsigned intensity, unsigned return_number) {
+                  unsigned intensity, unsigned return_number) {
   const rbf_las_columns *columns = job->columns;
   for (int axis = 0; axis < 3; axis++)
     columns->xyz[axis][i] =
         job->las->offset[axis] +
         (job->divisors[axis] ? xyz[axis] / job->divisors[axis] : xyz[axis] * job->las->scale[axis]);
-  columns->classes[i] = withheld ? RBF_LAS_WITHHELD : classification;
+  columns->classes[i] = classification;
   if (columns->intensity) {
     columns->intensity[i] = intensity;
     columns->return_number[i] = return_number;
   }
+}
+
+/* In formats 0 to 5 the class shares its byte with three flags, which LAS 1.0 did not have. */
+static unsigned short_class(const rbf_las *las, unsigned byte) {
+  return las->minor_version == 0 ? byte : byte & 128 ? RBF_LAS_WITHHELD : byte & 31;
 }
 
 static rbf_status decode_plain(rbf_context *worker, const decoding *job, int64_t first,
@@ -86,9 +91,11 @@ static rbf_status decode_plain(rbf_context *worker, const decoding *job, int64_t
       for (int64_t k = 0; job->columns->colours[0] && k < 3; k++)
         job->columns->colours[k][first] =
             (double)rbf_las_number(record + rbf_las_colour_offset(las) + 2 * k, 2);
-      store(job, first++, xyz, extended ? record[16] : record[15] & 31,
-            record[15] & (extended ? 4 : 128), (unsigned)rbf_las_number(record + 12, 2),
-            record[14] & (extended ? 15 : 7));
+      store(job, first++, xyz,
+            !extended        ? short_class(las, record[15])
+            : record[15] & 4 ? RBF_LAS_WITHHELD
+                             : record[16],
+            (unsigned)rbf_las_number(record + 12, 2), record[14] & (extended ? 15 : 7));
     }
   }
   return RBF_OK;
@@ -106,9 +113,10 @@ static bool unzip(const decoding *job, void *reader, int64_t first, int64_t end)
     for (int k = 0; job->columns->colours[0] && k < 3; k++)
       job->columns->colours[k][i] = point->colours[k];
     store(job, i, point->xyz,
-          extended ? point->extended_classification : point->classification & 31,
-          point->classification & 128, point->intensity,
-          extended ? point->extended_returns & 15 : point->returns & 7);
+          !extended                     ? short_class(job->las, point->classification)
+          : point->classification & 128 ? RBF_LAS_WITHHELD
+                                        : point->extended_classification,
+          point->intensity, extended ? point->extended_returns & 15 : point->returns & 7);
   }
   return true;
 }

@@ -133,6 +133,15 @@ static void guess_unnamed(const rbf_table *table, roles *found) {
   }
 }
 
+/* Many LAS files have room for colours and leave it zero. */
+static bool is_black(const rbf_table *table, triple colors) {
+  for (int channel = 0; channel < 3; channel++)
+    for (int64_t row = 0; row < table->rows; row++)
+      if (table->columns[colors.at[channel]].numbers[row] != 0)
+        return false;
+  return true;
+}
+
 static rbf_status find_roles(rbf_context *context, const rbf_table *table,
                              const rbf_options *options, roles *found) {
   static const char *const normals[] = {"nx normal_x normalx n_x", "ny normal_y normaly n_y",
@@ -140,6 +149,7 @@ static rbf_status find_roles(rbf_context *context, const rbf_table *table,
   static const char *const colors[] = {"red r diffuse_red rf", "green g diffuse_green gf",
                                        "blue b diffuse_blue bf"};
   *found = (roles){.normals = find_named(table, normals), .colors = find_named(table, colors)};
+  found->colors.found = found->colors.found && !is_black(table, found->colors);
   RBF_TRY(select_triple(context, table, "coords", options->coords.text, &found->coords));
   RBF_TRY(select_triple(context, table, "normal-columns", options->normal_columns.text,
                         &found->normals));

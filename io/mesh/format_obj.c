@@ -7,6 +7,8 @@
 
 #include <rbfkit/files.h>
 
+#include <string.h>
+
 typedef struct {
   rbf_xyz point, normal, color;
 } vertex;
@@ -107,6 +109,19 @@ static rbf_status fill_table(rbf_context *context, const reader *obj, bool has_n
   return RBF_OK;
 }
 
+/* A backslash continues a line. Comments are spared, as they may end in a folder's name. */
+static void join_lines(char *text, const char *end) {
+  for (char *at = text; (at = memchr(at, '\\', end - at)); at++) {
+    size_t width = at[1] == '\n' ? 2 : at[1] == '\r' && at[2] == '\n' ? 3 : 0;
+    if (!width || at + width > end)
+      continue;
+    const char *line = memrchr(text, '\n', at - text);
+    if (!memchr(line ? line : text, '#', at - (line ? line : text)))
+      memset(at, ' ', width);
+    text = at;
+  }
+}
+
 static rbf_status read_lines(rbf_context *context, reader *obj, rbf_table *table) {
   for (rbf_source *source = &obj->source; source->at < source->end; rbf_skip_line(source)) {
     rbf_word word = rbf_next_word(source);
@@ -131,6 +146,7 @@ static rbf_status read_obj(rbf_context *context, const char *path, const rbf_opt
   RBF_SCOPED_POOL(pool);
   reader obj = {0};
   RBF_TRY(rbf_load_source(context, &pool, path, &obj.source));
+  join_lines((char *)obj.source.start, obj.source.end);
   rbf_status status = read_lines(context, &obj, table);
   rbf_list_release(&obj.vertices);
   rbf_list_release(&obj.normals);

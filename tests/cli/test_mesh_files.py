@@ -93,6 +93,11 @@ def test_six_columns_may_end_in_colours_and_files_are_joined(rbfkit):
     assert abs(read_mesh("out.ply").colors.mean() - 127.5) < 5
 
 
+def test_obj_lines_continue_after_a_backslash(rbfkit):
+    Path("a.obj").write_bytes(b"# from C:\\scans\\\nv 1 2 \\\n3\nv 4 \\\r\n5 \\\n6\n")
+    assert rbfkit.report("info", "a.obj")["bounds"] == [[1, 2, 3], [4, 5, 6]]
+
+
 def test_options_name_the_datasets(rbfkit):
     write_hdf5("scan.h5", **{"scan/p": POINTS, "scan/n": NORMALS, "scan/c": COLORS * 257})
     names = ("--coords", "/scan/p", "--normal-columns", "/scan/n", "--color-columns", "/scan/c")
