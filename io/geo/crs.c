@@ -3,9 +3,12 @@
 #include "core/memory.h"
 #include "io/geo/gdal_calls.h"
 
+#include <rbfkit/files.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char wgs84[] =
     "GEOGCS[\"WGS 84\",DATUM[\"WGS_1984\",SPHEROID[\"WGS 84\",6378137,298.257223563]],"
@@ -21,12 +24,15 @@ static bool is_wkt(const char *crs) {
 
 static rbf_status parse(rbf_context *context, const rbf_gdal *gdal, const char *crs,
                         OGRSpatialReferenceH system) {
-  /* A bare number is an EPSG code. An address in a data file must not be fetched. */
+  /* A bare number is an EPSG code. An address in a data file must not be fetched, nor just any file
+   * read. */
   char code[32];
   snprintf(code, sizeof code, "EPSG:%s", crs);
   bool bare = crs[strspn(crs, "0123456789")] == '\0';
   bool remote = !is_wkt(crs) && (strstr(crs, "://") || strstr(crs, "/vsi"));
-  if (remote || gdal->OSRSetFromUserInput(system, bare ? code : crs) != OGRERR_NONE)
+  bool foreign = access(crs, F_OK) == 0 && !rbf_has_extension(crs, "prj qpj wkt wkt2 json txt");
+  if (remote || (foreign && !bare) ||
+      gdal->OSRSetFromUserInput(system, bare ? code : crs) != OGRERR_NONE)
     return RBF_FAIL(context, RBF_BAD_ARGUMENT,
                     "'%.80s' is not a known coordinate system; give a code such as EPSG:32610, a "
                     "PROJ string, WKT or a .prj file",

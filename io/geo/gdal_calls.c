@@ -3,10 +3,12 @@
 #ifdef RBF_GDAL_LIBRARY
 
 #include "io/geo/library.h"
-#include "io/output.h"
+#include "io/reach.h"
 
 #include <pthread.h>
-#include <unistd.h>
+
+/* The one address that /vsicurl/ and the cloud file systems may open. */
+static const char only_address[] = "CPL_VSIL_CURL_ALLOWED_FILENAME";
 
 /* Written once, and constant from then on. */
 static rbf_gdal calls;
@@ -22,8 +24,17 @@ static void load(void) {
 #undef FIND
 }
 
-static void register_drivers(void) {
-  calls.GDALAllRegister();
+/* A result of NULL leaves the request to GDAL. */
+static CPLHTTPResult *refuse_fetch(const char *address, CSLConstList options,
+                                   GDALProgressFunc progress, void *progress_data,
+                                   CPLHTTPFetchWriteFunc write, void *write_data, void *user) {
+  (void)address, (void)options, (void)progress, (void)progress_data, (void)write, (void)write_data;
+  (void)user;
+  if (rbf_trusts_files())
+    return NULL;
+  CPLHTTPResult *result = calls.CPLCalloc(1, sizeof *result);
+  result->nStatus = 1;
+  return result;
 }
 
 const rbf_gdal *rbf_gdal_enter(void) {
@@ -33,29 +44,22 @@ const rbf_gdal *rbf_gdal_enter(void) {
     return NULL;
   calls.CPLPushErrorHandler(calls.CPLQuietErrorHandler);
   calls.CPLErrorReset();
+  calls.CPLHTTPPushFetchCallback(refuse_fetch, NULL);
+  calls.CPLSetThreadLocalConfigOption(only_address, rbf_trusts_files() ? NULL : "none");
   return &calls;
 }
 
 void rbf_gdal_leave(const rbf_gdal *const *gdal) {
-  if (*gdal)
-    (*gdal)->CPLPopErrorHandler();
+  if (!*gdal)
+    return;
+  calls.CPLSetThreadLocalConfigOption(only_address, NULL);
+  calls.CPLHTTPPopFetchCallback();
+  calls.CPLPopErrorHandler();
 }
 
-rbf_status rbf_gdal_open(rbf_context *context, const rbf_gdal *gdal, const char *path,
-                         unsigned kind, GDALDatasetH *dataset) {
+void rbf_gdal_register(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  if (access(path, R_OK) != 0)
-    return RBF_SYSTEM_FAIL(context, "read", path);
-  pthread_once(&once, register_drivers);
-  /* Otherwise an Esri ASCII grid's numbers are cut to floats. */
-  gdal->CPLSetThreadLocalConfigOption("AAIGRID_DATATYPE", "Float64");
-  *dataset = gdal->GDALOpenEx(path, kind | GDAL_OF_VERBOSE_ERROR, NULL, NULL, NULL);
-  gdal->CPLSetThreadLocalConfigOption("AAIGRID_DATATYPE", NULL);
-  if (!*dataset)
-    return RBF_GDAL_FAIL(context, gdal, kind == GDAL_OF_RASTER ? "read a raster from" : "read",
-                         path);
-  gdal->CPLErrorReset();
-  return RBF_OK;
+  pthread_once(&once, calls.GDALAllRegister);
 }
 
 char *rbf_gdal_wkt(const rbf_gdal *gdal, OGRSpatialReferenceH system) {

@@ -13,12 +13,16 @@
 #ifdef RBF_GDAL_LIBRARY
 
 #include <cpl_conv.h>
+#include <cpl_http.h>
+#include <cpl_minixml.h>
 #include <gdal.h>
 #include <gdal_frmts.h>
 #include <ogr_srs_api.h>
 
 // clang-format off
 #define RBF_GDAL_CALLS(X)                                                                          \
+  X(CPLCalloc) X(CPLDestroyXMLNode) X(CPLGetXMLValue) X(CPLHTTPPopFetchCallback)                   \
+  X(CPLHTTPPushFetchCallback) X(CPLParseXMLFile) X(GDALGetDescription) X(GDALIdentifyDriverEx)     \
   X(CPLErrorReset) X(CPLGetLastErrorMsg) X(CPLGetLastErrorType) X(CPLPopErrorHandler)              \
   X(CPLPushErrorHandler) X(CPLQuietErrorHandler) X(CPLSetThreadLocalConfigOption)                  \
   X(GDALAllRegister) X(GDALClose) X(GDALDatasetGetLayer) X(GDALDatasetGetLayerCount)               \
@@ -43,13 +47,17 @@ typedef struct {
 #undef RBF_GDAL_MEMBER
 } rbf_gdal;
 
-/* Keeps GDAL from printing until the scope ends: RBF_GDAL_SCOPE(context, gdal, "what needs it"); */
+/* Keeps GDAL from printing, and off the network, until the scope ends: RBF_GDAL_SCOPE(context,
+ * gdal, "what needs it"); */
 #define RBF_GDAL_SCOPE(context, name, subject)                                                     \
   __attribute__((cleanup(rbf_gdal_leave))) const rbf_gdal *const name = rbf_gdal_enter();          \
   if (!(name))                                                                                     \
   return RBF_NO_GDAL(context, subject)
 const rbf_gdal *rbf_gdal_enter(void);
 void rbf_gdal_leave(const rbf_gdal *const *gdal);
+
+/* Registers every driver, once. Call it within a scope. */
+void rbf_gdal_register(void);
 
 /* Opens a local file for reading; `kind` is GDAL_OF_RASTER or GDAL_OF_VECTOR. */
 rbf_status rbf_gdal_open(rbf_context *context, const rbf_gdal *gdal, const char *path,

@@ -49,6 +49,17 @@ bool rbf_h5_put_notes(hid_t object, const rbf_record *notes) {
   return written;
 }
 
+static herr_t pass_over(hid_t object, const char *name, const H5A_info_t *info, void *user) {
+  (void)object, (void)name, (void)info, (void)user;
+  return 0;
+}
+
+rbf_status rbf_h5_check_attributes(rbf_context *context, const char *path, hid_t object) {
+  if (H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, pass_over, NULL) < 0)
+    return RBF_H5_FAIL(context, path, "read", "the attributes");
+  return RBF_OK;
+}
+
 static hid_t open_attribute(hid_t object, const char *name) {
   return H5Aexists(object, name) > 0 ? H5Aopen(object, name, H5P_DEFAULT) : H5I_INVALID_HID;
 }
@@ -85,6 +96,7 @@ double rbf_h5_number(hid_t object, const char *name, double fallback) {
 
 char **rbf_h5_gather_texts(hid_t type, int64_t count, const char *stored) {
   bool variable = H5Tis_variable_str(type) > 0;
+  bool spaced = H5Tget_strpad(type) == H5T_STR_SPACEPAD; /* as Fortran writes */
   size_t width = H5Tget_size(type), size = 0;
   char *const *pointers = (char *const *)stored;
   for (int64_t i = 0; i < count; i++)
@@ -95,6 +107,8 @@ char **rbf_h5_gather_texts(hid_t type, int64_t count, const char *stored) {
     const char *text = !variable ? stored + i * width : pointers[i] ? pointers[i] : "";
     texts[i] = end;
     end = mempcpy(end, text, variable ? strlen(text) : strnlen(text, width));
+    while (spaced && end > texts[i] && end[-1] == ' ')
+      end--;
     *end++ = '\0';
   }
   return texts;
@@ -106,7 +120,10 @@ char **rbf_h5_texts(hid_t attribute_or_dataset, int64_t *count) {
   RBF_H5_ID type = attribute ? H5Aget_type(id) : H5Dget_type(id);
   RBF_H5_ID space = attribute ? H5Aget_space(id) : H5Dget_space(id);
   *count = H5Sget_simple_extent_npoints(space);
-  if (H5Tget_class(type) != H5T_STRING)
+  rbf_context unheard = {0};
+  double bytes = (double)*count * (double)(H5Tget_size(type) + sizeof(char *));
+  if (H5Tget_class(type) != H5T_STRING || rbf_require_memory(&unheard, 2 * bytes, "") != RBF_OK ||
+      (!attribute && rbf_h5_check_origin(&unheard, NULL, id) != RBF_OK))
     return NULL;
   char *stored = rbf_allocate(*count, H5Tget_size(type), true);
   bool read = stored && (attribute ? H5Aread(id, type, stored)

@@ -1,11 +1,8 @@
 #include "io/hdf5/h5.h"
 
-#include "io/missing.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -42,6 +39,8 @@ static herr_t find_cause(unsigned depth, const H5E_error2_t *error, void *cause)
     text = "it is truncated, as after a download or copy that did not finish";
   else if (strstr(text, "signature not found"))
     text = "it is not an HDF5 file";
+  else if (strstr(text, "checksum"))
+    text = "it is damaged, as a checksum shows";
   else if (number)
     text = strerror((int)strtol(number + strlen("errno = "), NULL, 10));
   snprintf(cause, CAUSE_LENGTH, "%s", text);
@@ -109,6 +108,8 @@ rbf_status rbf_h5_create(rbf_context *context, const char *path, rbf_h5_output *
   H5Pset_link_creation_order(creation, ordered);
   H5Pset_attr_creation_order(creation, ordered);
   H5Pset_obj_track_times(creation, false);
+  /* From HDF5 1.8's format on, a checksum guards each object's header and attributes. */
+  H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST);
   /* With no buffers, a full disk fails the write itself and not a later close. */
   H5Pset_sieve_buf_size(access, 0);
   H5Pset_cache(access, 0, 1, 0, 1);
@@ -195,6 +196,7 @@ static bool name_missing_filter(rbf_context *context, const char *path, hid_t da
 
 rbf_status rbf_h5_read(rbf_context *context, const char *path, hid_t dataset, hid_t type,
                        hid_t memory_space, hid_t file_space, void *data) {
+  RBF_TRY(rbf_h5_check_origin(context, path, dataset));
   if (H5Dread(dataset, type, memory_space, file_space, H5P_DEFAULT, data) >= 0)
     return RBF_OK;
   hid_t errors = H5Eget_current_stack();
@@ -203,30 +205,4 @@ rbf_status rbf_h5_read(rbf_context *context, const char *path, hid_t dataset, hi
   bool named = name_missing_filter(context, path, dataset, name);
   H5Eset_current_stack(errors);
   return named ? RBF_BAD_FILE : RBF_H5_FAIL(context, path, "read", name);
-}
-
-/* An attribute may be a double where the data are floats. */
-static double marker(hid_t dataset, const char *name, bool single) {
-  double number = rbf_h5_number(dataset, name, NAN);
-  return single && fabs(number) < 3.4e38 ? (float)number : number;
-}
-
-void rbf_h5_unpack(hid_t dataset, int64_t count, double *numbers) {
-  RBF_H5_ID type = H5Dget_type(dataset);
-  bool single = H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) == sizeof(float);
-  double fill = marker(dataset, "_FillValue", single);
-  double missing = marker(dataset, "missing_value", single);
-  double valid[2] = {marker(dataset, "valid_min", single), marker(dataset, "valid_max", single)};
-  rbf_h5_numbers(dataset, "valid_range", 2, valid);
-  double scale = rbf_h5_number(dataset, "scale_factor", 1);
-  double offset = rbf_h5_number(dataset, "add_offset", 0);
-  bool packed = scale != 1 || offset != 0;
-  for (int64_t i = 0; i < count; i++) {
-    double stored = numbers[i];
-    if (stored == fill || stored == missing || stored < valid[0] || stored > valid[1] ||
-        rbf_is_filler(stored))
-      numbers[i] = NAN;
-    else if (packed)
-      numbers[i] = stored * scale + offset;
-  }
 }

@@ -46,7 +46,11 @@ rbf_status rbf_h5_close(rbf_context *context, rbf_h5_output *output, rbf_status 
 /* False too when a group on the way is missing. */
 bool rbf_h5_exists(hid_t location, const char *name);
 
-/* H5Dread, with a message that names a filter which is not installed. */
+/* Refuses a dataset whose numbers lie in a file that is missing, or that the file at `path` has no
+ * business with. NULL stands for the file that holds the dataset. */
+rbf_status rbf_h5_check_origin(rbf_context *context, const char *path, hid_t dataset);
+
+/* H5Dread after that check, with a message that names a filter which is not installed. */
 rbf_status rbf_h5_read(rbf_context *context, const char *path, hid_t dataset, hid_t type,
                        hid_t memory_space, hid_t file_space, void *data);
 
@@ -60,6 +64,8 @@ bool rbf_h5_put_text(hid_t object, const char *name, const char *text);
 bool rbf_h5_put_numbers(hid_t object, const char *name, hid_t type, int count, const void *numbers);
 /* Every entry as an attribute; a list of texts becomes one text of several lines. */
 bool rbf_h5_put_notes(hid_t object, const rbf_record *notes);
+/* Refuses an object whose attributes are damaged, as the readers below take those for absent. */
+rbf_status rbf_h5_check_attributes(rbf_context *context, const char *path, hid_t object);
 /* The first text of either length kind, which the caller frees; NULL when there is none. */
 char *rbf_h5_text(hid_t object, const char *name);
 /* Returns how many were read: 0 when it is absent, not numeric, or longer than `capacity`. */

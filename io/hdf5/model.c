@@ -5,16 +5,56 @@
 
 #include <rbfkit/model_files.h>
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { FORMAT_VERSION = 1, LARGEST_COMPACT = 4096 };
-static const char version_name[] = "rbfkit_model_version";
+static const char version_name[] = "rbfkit_model_version", checksum_name[] = "checksum";
 
 static hid_t native_type(rbf_type type) {
   return type == RBF_REAL      ? H5T_NATIVE_DOUBLE
          : type == RBF_INTEGER ? H5T_NATIVE_INT64
                                : H5T_NATIVE_INT32;
+}
+
+/* HDF5's own checksums cover only datasets small enough to lie in their headers. This is Fletcher's
+ * pair of sums, on whole numbers of 64 bits so that it keeps up with the disk. */
+static void sum_entry(const rbf_entry *entry, uint64_t sums[2]) {
+  uint64_t sum = 1, sum_of_sums = 0;
+  for (int64_t i = 0; i < entry->rows * entry->columns; i++) {
+    uint64_t word = 0;
+    if (entry->type == RBF_INDEX)
+      word = ((const uint32_t *)entry->data)[i];
+    else if (entry->type != RBF_TEXT)
+      memcpy(&word, (const uint64_t *)entry->data + i, sizeof word);
+    else
+      for (const char *at = ((char *const *)entry->data)[i]; *at; at++)
+        word = 257 * word + (unsigned char)*at;
+    sum_of_sums += sum += word;
+  }
+  sums[0] = sum, sums[1] = sum_of_sums;
+}
+
+static bool put_checksum(hid_t dataset, const rbf_entry *entry) {
+  uint64_t sums[2];
+  sum_entry(entry, sums);
+  return rbf_h5_put_numbers(dataset, checksum_name, H5T_NATIVE_UINT64, 2, sums);
+}
+
+static rbf_status check_checksum(rbf_context *context, const char *path, hid_t dataset,
+                                 const rbf_entry *entry) {
+  if (H5Aexists(dataset, checksum_name) == 0)
+    return RBF_OK;
+  RBF_H5_ID attribute = H5Aopen(dataset, checksum_name, H5P_DEFAULT);
+  RBF_H5_ID space = H5Aget_space(attribute);
+  uint64_t stored[2], sums[2];
+  sum_entry(entry, sums);
+  if (H5Sget_simple_extent_npoints(space) != 2 ||
+      H5Aread(attribute, H5T_NATIVE_UINT64, stored) < 0 || memcmp(stored, sums, sizeof sums) != 0)
+    return RBF_FAIL(context, RBF_BAD_FILE, "%s is damaged: '%s' does not match its checksum", path,
+                    entry->name);
+  return RBF_OK;
 }
 
 static rbf_status write_data(rbf_context *context, const char *path, hid_t group,
@@ -27,7 +67,9 @@ static rbf_status write_data(rbf_context *context, const char *path, hid_t group
     H5Pset_layout(creation, H5D_COMPACT);
   RBF_H5_ID dataset =
       H5Dcreate2(group, entry->name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
-  if (dataset < 0 || (size > 0 && H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data) < 0))
+  if (dataset < 0 ||
+      (size > 0 && H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data) < 0) ||
+      (size > LARGEST_COMPACT && !put_checksum(dataset, entry)))
     return RBF_H5_FAIL(context, path, "write", entry->name);
   return RBF_OK;
 }
@@ -103,22 +145,28 @@ static rbf_status read_entry(rbf_context *context, const char *path, hid_t group
   if (rank < 0 || rank > 2 || H5Sget_simple_extent_dims(space, shape, NULL) < 0 ||
       H5Sget_simple_extent_type(space) == H5S_NULL)
     return RBF_H5_FAIL(context, path, "read", name);
-  RBF_TRY(rbf_require_memory(context, 8 * (double)shape[0] * (double)shape[1], path));
+  RBF_TRY(
+      rbf_require_memory(context, 8 * fmax((double)shape[0], 1) * fmax((double)shape[1], 1), path));
   int64_t rows = (int64_t)shape[0], columns = (int64_t)shape[1], count;
   if (H5Tget_class(stored) == H5T_STRING) {
+    RBF_TRY(rbf_h5_check_origin(context, path, dataset));
     char **texts = rbf_h5_texts(dataset, &count);
     if (!texts)
       return RBF_H5_FAIL(context, path, "read", name);
-    rbf_record_put(record, &(rbf_entry){name, RBF_TEXT, rank, rows, columns, texts});
+    rbf_entry entry = {name, RBF_TEXT, rank, rows, columns, texts};
+    rbf_status status = check_checksum(context, path, dataset, &entry);
+    rbf_record_put(record, &entry);
     free(texts);
-    return RBF_OK;
+    return status;
   }
   rbf_type type = H5Tget_class(stored) != H5T_INTEGER      ? RBF_REAL
                   : H5Tget_size(stored) == sizeof(int32_t) ? RBF_INDEX
                                                            : RBF_INTEGER;
   void *data = rbf_record_reserve(record, name, type, rank, rows, columns);
   RBF_TRY(rbf_record_check(context, record));
-  return rbf_h5_read(context, path, dataset, native_type(type), H5S_ALL, H5S_ALL, data);
+  RBF_TRY(rbf_h5_read(context, path, dataset, native_type(type), H5S_ALL, H5S_ALL, data));
+  return check_checksum(context, path, dataset,
+                        &(rbf_entry){name, type, rank, rows, columns, data});
 }
 
 typedef struct {
@@ -156,6 +204,7 @@ static rbf_status read_records(rbf_context *context, const char *path, rbf_recor
   RBF_H5_QUIET;
   RBF_H5_ID file = H5I_INVALID_HID;
   RBF_TRY(rbf_h5_open(context, path, &file));
+  RBF_TRY(rbf_h5_check_attributes(context, path, file));
   double version = rbf_h5_number(file, version_name, 0);
   if (!(version >= 1))
     return RBF_FAIL(context, RBF_BAD_FILE, "%s is not a model; `rbfkit fit` makes one", path);

@@ -45,6 +45,12 @@ static rbf_status read_geometry(rbf_context *context, const rbf_gdal *gdal, GDAL
   return RBF_OK;
 }
 
+/* GDAL before 3.7 has no such type, and hands them over as unsigned. */
+static bool has_signed_bytes(const rbf_gdal *gdal, GDALRasterBandH band) {
+  const char *kind = gdal->GDALGetMetadataItem(band, "PIXELTYPE", "IMAGE_STRUCTURE");
+  return kind && strcmp(kind, "SIGNEDBYTE") == 0;
+}
+
 static void read_storage(const rbf_gdal *gdal, GDALRasterBandH band, const char *path,
                          rbf_grid *grid) {
   GDALDataType type = gdal->GDALGetRasterDataType(band);
@@ -57,7 +63,7 @@ static void read_storage(const rbf_gdal *gdal, GDALRasterBandH band, const char 
                                                                  : marker;
   grid->storage = RBF_STORE_DOUBLE;
   for (int storage = RBF_STORE_FLOAT; storage <= RBF_STORE_BYTE; storage++)
-    if (types[storage] == type && scale == 1 && offset == 0)
+    if (types[storage] == type && !has_signed_bytes(gdal, band) && scale == 1 && offset == 0)
       grid->storage = (rbf_storage)storage;
   if (rbf_has_extension(path, "png")) {
     grid->height_range[0] = offset;
@@ -73,6 +79,7 @@ static rbf_status read_values(rbf_context *context, const rbf_gdal *gdal, GDALDa
   double scale = gdal->GDALGetRasterScale(band, NULL),
          offset = gdal->GDALGetRasterOffset(band, NULL);
   bool masked = gdal->GDALGetMaskFlags(band) & GMF_PER_DATASET, packed = scale != 1 || offset != 0;
+  bool signed_bytes = has_signed_bytes(gdal, band);
   uint8_t *mask = RBF_TAKE(&pool, masked ? CACHED_NODES : 0, uint8_t);
   RBF_TRY(rbf_pool_check(context, &pool));
   for (int row = 0; row < ny; row += step) {
@@ -82,6 +89,8 @@ static rbf_status read_values(rbf_context *context, const rbf_gdal *gdal, GDALDa
         (masked && gdal->GDALRasterIO(gdal->GDALGetMaskBand(band), GF_Read, 0, row, nx, rows, mask,
                                       nx, rows, GDT_Byte, 0, 0)))
       return RBF_GDAL_FAIL(context, gdal, "read", path);
+    for (int i = 0; signed_bytes && i < nx * rows; i++)
+      values[i] -= values[i] > INT8_MAX ? 256 : 0;
     for (int i = 0; i < nx * rows; i++)
       if (values[i] == grid->no_data || rbf_is_filler(values[i]) || (masked && !mask[i]))
         values[i] = NAN;

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/number.h"
+#include "io/geo/wkt.h"
 
 #include <hdf5_hl.h>
 #include <stdlib.h>
@@ -35,6 +36,11 @@ static const char *listed(const rbf_record *notes, const char *name, int64_t ind
                                                                  : NULL;
 }
 
+static const char *axis_units(const rbf_grid *header, const rbf_record *notes, int64_t axis) {
+  const char *stated = listed(notes, "coord_units", axis);
+  return stated && *stated ? stated : rbf_wkt_units(header->crs, false);
+}
+
 static bool describe_axis(hid_t scale, const rbf_grid *header, const rbf_record *notes,
                           int64_t axis) {
   static const char *const names[][2] = {{"projection_x_coordinate", "projection_y_coordinate"},
@@ -49,7 +55,7 @@ static bool describe_axis(hid_t scale, const rbf_grid *header, const rbf_record 
                          : axis     ? "y"
                                     : "x") &&
          rbf_h5_put_text(scale, "standard_name", names[geographic][axis]) &&
-         put_optional(scale, "units", geographic ? units : listed(notes, "coord_units", axis)) &&
+         put_optional(scale, "units", geographic ? units : axis_units(header, notes, axis)) &&
          rbf_h5_put_numbers(scale, "actual_range", H5T_NATIVE_DOUBLE, 2, region + 2 * axis);
 }
 
@@ -64,7 +70,15 @@ static bool parse_date(const char *text, double *days) {
   return rest && (!*rest || strcmp(rest, "Z") == 0);
 }
 
-/* Names that are all dates, or all numbers, are the times. Other steps are counted from 0. */
+static bool is_monotonic(int count, const double *times) {
+  for (int i = 1; i < count; i++)
+    if (!((times[i] - times[i - 1]) * (times[1] - times[0]) > 0))
+      return false;
+  return true;
+}
+
+/* Names that are all dates, or all numbers, are the times, if they are in order as CF demands.
+ * Other steps are counted from 0. */
 static bool find_times(const rbf_grid *header, double *times) {
   for (int dates = 0; header->step_names && dates < 2; dates++) {
     int step = 0;
@@ -72,7 +86,7 @@ static bool find_times(const rbf_grid *header, double *times) {
            (dates ? parse_date(header->step_names[step], &times[step])
                   : rbf_parse_numbers(header->step_names[step], "", &times[step], 1) == 1))
       step++;
-    if (step == header->steps)
+    if (step == header->steps && is_monotonic(step, times))
       return dates;
   }
   for (int step = 0; step < header->steps; step++)
@@ -128,7 +142,7 @@ static const char *units_of(const rbf_grid *header, const rbf_record *notes, int
   if (strcmp(name, "slope") == 0 || strcmp(name, "aspect") == 0)
     return "degree";
   if (strcmp(name, "distance") == 0)
-    return header->geometry.geographic ? "m" : listed(notes, "coord_units", 0);
+    return header->geometry.geographic ? "m" : axis_units(header, notes, 0);
   return header->units;
 }
 
@@ -170,10 +184,10 @@ static rbf_status lay_out(rbf_context *context, rbf_netcdf *file, const rbf_reco
   RBF_H5_ID x = create_scale(root, "x", at->nx, xs);
   RBF_H5_ID y = create_scale(root, "y", at->ny, ys);
   RBF_H5_ID time = stacked ? create_scale(root, "time", header->steps, times) : H5I_INVALID_HID;
-  bool written =
-      describe_axis(x, header, notes, 0) && describe_axis(y, header, notes, 1) &&
-      (!stacked || (rbf_h5_put_text(time, "axis", "T") &&
-                    put_optional(time, "units", dated ? "days since 1970-01-01" : NULL)));
+  bool written = describe_axis(x, header, notes, 0) && describe_axis(y, header, notes, 1) &&
+                 (!dated || (rbf_h5_put_text(time, "axis", "T") &&
+                             rbf_h5_put_text(time, "units", "days since 1970-01-01") &&
+                             rbf_h5_put_text(time, "calendar", "proleptic_gregorian")));
   for (int layer = 0; written && layer < header->layers; layer++)
     written = create_layer(file, notes, layer, layouts ? layouts[layer] : 0, (hid_t[]){time, y, x});
   written = written && (!stacked || !header->step_names || write_step_names(root, header, time)) &&
@@ -207,12 +221,19 @@ rbf_status rbf_netcdf_put(rbf_context *context, rbf_netcdf *file, const rbf_wind
   return RBF_OK;
 }
 
+/* CF wants it in the layer's own type. */
+static bool put_range(const rbf_netcdf *file, int layer, const double range[2]) {
+  if (file->header->storage != RBF_STORE_FLOAT)
+    return rbf_h5_put_numbers(file->layers[layer], "actual_range", H5T_NATIVE_DOUBLE, 2, range);
+  float narrow[] = {(float)range[0], (float)range[1]};
+  return rbf_h5_put_numbers(file->layers[layer], "actual_range", H5T_NATIVE_FLOAT, 2, narrow);
+}
+
 rbf_status rbf_netcdf_close(rbf_context *context, rbf_netcdf *file, rbf_status status) {
   RBF_H5_QUIET;
   for (int layer = 0; layer < RBF_MOST_LAYERS && file->layers[layer] > 0; layer++) {
     double range[2] = {file->ranges[layer].low, file->ranges[layer].high};
-    if (status == RBF_OK && range[0] <= range[1] &&
-        !rbf_h5_put_numbers(file->layers[layer], "actual_range", H5T_NATIVE_DOUBLE, 2, range))
+    if (status == RBF_OK && range[0] <= range[1] && !put_range(file, layer, range))
       status = RBF_H5_FAIL(context, file->output.output.path, "write", "the grid");
     rbf_h5_release(&file->layers[layer]);
   }

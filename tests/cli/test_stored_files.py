@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 STORED = Path(__file__).parent / "data/0.1.0"
-MODELS = "dense stretched fast local sphere neighbors classifier network grnn surface".split()
+MODELS = ["dense", "stretched", "fast", "local", "sphere", "neighbors"]
+MODELS += ["classifier", "network", "grnn", "surface"]
 
 
 def assert_same_table(text, path, tolerance):
