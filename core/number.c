@@ -25,7 +25,7 @@ int rbf_parse_numbers(const char *text, const char *separators, double *numbers,
     size_t length = strcspn(text, separators);
     snprintf(field, sizeof field, "%.*s", (int)length, text);
     double number = strtod(field, &end);
-    if (count < capacity && length > 0 && end == field + length && isfinite(number))
+    if (count < capacity && length > 0 && (size_t)(end - field) == length && isfinite(number))
       numbers[count++] = number;
     else
       count = -1;

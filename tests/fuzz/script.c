@@ -64,8 +64,10 @@ static hid_t make_type(char *members) {
     if (part >= 0 && H5Tinsert(type, name, used, part) >= 0)
       used += H5Tget_size(part);
   }
-  H5Tpack(type);
-  return type;
+  if (used > 0 && H5Tpack(type) >= 0)
+    return type;
+  H5Tclose(type);
+  return H5I_INVALID_HID;
 }
 
 /* A shape is small, or else so large that no reader can try to hold it. */
