@@ -1,4 +1,5 @@
 /* A network of two inputs is drawn as a map; any other as its loss curve and its predictions. */
+#include "cli/plots.h"
 #include "cli/train/examples.h"
 
 #include <math.h>
@@ -18,25 +19,10 @@ typedef struct {
   double *values; /* [MAP_SIDE][outputs] */
 } picture;
 
-typedef struct {
-  double low, high;
-} range;
-
-static void include(range *span, double value) {
-  if (isfinite(value))
-    *span = (range){fmin(span->low, value), fmax(span->high, value)};
-}
-
-static range padded(range span, double share) {
-  double margin =
-      span.high > span.low ? share * (span.high - span.low) : fmax(1, 1e-6 * fabs(span.low));
-  return (range){span.low - margin, span.high + margin};
-}
-
-static range target_range(const rbf_points *points) {
-  range span = {INFINITY, -INFINITY};
+static cli_span target_range(const rbf_points *points) {
+  cli_span span = CLI_EMPTY_SPAN;
   for (int64_t i = 0; i < points->count; i++)
-    include(&span, points->values[i * points->outputs]);
+    cli_span_add(&span, points->values[i * points->outputs]);
   return span;
 }
 
@@ -59,7 +45,7 @@ static int class_of_row(const picture *self, int64_t row) {
   return -1;
 }
 
-static rbf_colour colour_of_value(range span, double value) {
+static rbf_colour colour_of_value(cli_span span, double value) {
   return rbf_colour_at(RBF_SEQUENTIAL, (value - span.low) / (span.high - span.low));
 }
 
@@ -70,7 +56,7 @@ static rbf_colour colour_of_chances(const picture *self, const double *chances) 
   return rbf_colour_mix(RBF_PAPER, rbf_colour_of_class(best), 0.45 * chances[best]);
 }
 
-static rbf_status paint_map(picture *self, const rbf_plot *plot, range span) {
+static rbf_status paint_map(picture *self, const rbf_plot *plot, cli_span span) {
   double queries[MAP_SIDE][2];
   for (int y = 0; y < MAP_SIDE; y++) {
     for (int x = 0; x < MAP_SIDE; x++) {
@@ -87,7 +73,7 @@ static rbf_status paint_map(picture *self, const rbf_plot *plot, range span) {
   return RBF_OK;
 }
 
-static void draw_samples(picture *self, const rbf_plot *plot, range span) {
+static void draw_samples(picture *self, const rbf_plot *plot, cli_span span) {
   const rbf_points *points = &self->examples->points;
   double radius = points->count > MOST_DOTS ? 1 : points->count > 500 ? 2 : 3;
   for (int64_t dot = 0, row; (row = dotted_row(points, dot)) >= 0; dot++) {
@@ -125,9 +111,10 @@ static void draw_key(picture *self, double x, double y, rbf_colour colour, const
 
 static rbf_status draw_map(picture *self) {
   const double *bounds = rbf_record_find(rbf_model_contents(self->model), "bounds")->data;
-  range x = padded((range){bounds[0], bounds[2]}, 0.02),
-        y = padded((range){bounds[1], bounds[3]}, 0.02);
-  range span = self->classes ? (range){0, 1} : padded(target_range(&self->examples->points), 0);
+  cli_span x = cli_span_padded((cli_span){bounds[0], bounds[2]}, 0.02),
+           y = cli_span_padded((cli_span){bounds[1], bounds[3]}, 0.02);
+  cli_span span =
+      self->classes ? (cli_span){0, 1} : cli_span_padded(target_range(&self->examples->points), 0);
   rbf_plot plot = {RBF_MARGIN_LEFT, RBF_MARGIN_TOP, MAP_SIDE, MAP_SIDE,
                    x.low,           x.high,         y.low,    y.high};
   CLI_TRY(rbf_canvas_create(self->context, plot.left + MAP_SIDE + RBF_MARGIN_BAR + GAP,
@@ -155,11 +142,11 @@ static void draw_losses(picture *self, rbf_plot plot) {
     return;
   }
   const double(*rows)[3] = (const double(*)[3])history->data;
-  range span = {INFINITY, -INFINITY};
+  cli_span span = CLI_EMPTY_SPAN;
   for (int64_t i = 0; i < history->rows; i++)
     for (int curve = 1; curve <= 2; curve++)
-      include(&span, log10(rows[i][curve]));
-  span = isfinite(span.low) ? padded(span, 0.05) : (range){-1, 1};
+      cli_span_add(&span, log10(rows[i][curve]));
+  span = cli_span_padded(span, 0.05);
   plot.x_max = rows[history->rows - 1][0];
   plot.y_min = span.low, plot.y_max = span.high;
   for (int curve = 1; curve <= 2; curve++) {
@@ -176,11 +163,8 @@ static void draw_losses(picture *self, rbf_plot plot) {
 
 static rbf_status draw_predictions(picture *self, rbf_plot plot) {
   const rbf_points *points = &self->examples->points;
-  range span = padded(target_range(points), 0.08);
-  plot.x_min = plot.y_min = span.low;
-  plot.x_max = plot.y_max = span.high;
-  rbf_canvas_line(&self->canvas, plot.left, plot.top + plot.height, plot.left + plot.width,
-                  plot.top, 1, RBF_INK);
+  cli_span span = cli_span_padded(target_range(points), 0.08);
+  cli_start_agreement(&self->canvas, &plot, span);
   for (int64_t dot = 0, row; (row = dotted_row(points, dot)) >= 0; dot++) {
     CLI_TRY(rbf_evaluate(self->context, self->model, 1, points->coords + row * points->dims,
                          self->values, NULL));

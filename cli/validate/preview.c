@@ -1,3 +1,4 @@
+#include "cli/plots.h"
 #include "cli/validate/validate.h"
 
 #include <math.h>
@@ -43,30 +44,24 @@ static mark on_map(const picture *p, int64_t row) {
   return (mark){point[0], p->points->dims > 1 ? point[1] : residual, residual};
 }
 
-static void widen(double *low, double *high, double span) {
-  double middle = 0.5 * (*low + *high), half = span > 0 ? 0.53 * span : 1;
-  *low = middle - half;
-  *high = middle + half;
+static cli_span stretched(cli_span span, double width) {
+  double more = 0.5 * (width - (span.high - span.low));
+  return (cli_span){span.low - more, span.high + more};
 }
 
 /* Both axes get one scale if `alike`, unless that would leave a sliver. */
 static rbf_plot frame_marks(const picture *p, placer place, int left, int side, bool alike) {
-  rbf_plot plot = {left, RBF_MARGIN_TOP, side, side, INFINITY, -INFINITY, INFINITY, -INFINITY};
+  cli_span x = CLI_EMPTY_SPAN, y = CLI_EMPTY_SPAN;
   for (int64_t row = 0; row < p->points->count; row++) {
     mark m = place(p, row);
-    if (isnan(m.residual))
-      continue;
-    plot.x_min = fmin(plot.x_min, m.x), plot.x_max = fmax(plot.x_max, m.x);
-    plot.y_min = fmin(plot.y_min, m.y), plot.y_max = fmax(plot.y_max, m.y);
+    if (!isnan(m.residual))
+      cli_span_add(&x, m.x), cli_span_add(&y, m.y);
   }
-  if (plot.x_min > plot.x_max)
-    plot.x_min = plot.x_max = plot.y_min = plot.y_max = 0;
-  double across = plot.x_max - plot.x_min, up = plot.y_max - plot.y_min;
+  double across = x.high - x.low, up = y.high - y.low;
   if (alike && fmax(across, up) < 8 * fmin(across, up))
-    across = up = fmax(across, up);
-  widen(&plot.x_min, &plot.x_max, across);
-  widen(&plot.y_min, &plot.y_max, up);
-  return plot;
+    x = stretched(x, fmax(across, up)), y = stretched(y, fmax(across, up));
+  x = cli_span_padded(x, 0.03), y = cli_span_padded(y, 0.03);
+  return (rbf_plot){left, RBF_MARGIN_TOP, side, side, x.low, x.high, y.low, y.high};
 }
 
 /* Large residuals are drawn last, and all of them, so that no crowd hides one. */
@@ -140,9 +135,8 @@ static void draw_map(picture *p) {
 
 static void draw_agreement(picture *p) {
   rbf_plot plot = frame_marks(p, observed_and_predicted, RIGHT_COLUMN, SMALL, false);
-  plot.x_min = plot.y_min = fmin(plot.x_min, plot.y_min);
-  plot.x_max = plot.y_max = fmax(plot.x_max, plot.y_max);
-  rbf_canvas_line(&p->canvas, plot.left, plot.top + SMALL, plot.left + SMALL, plot.top, 1, RBF_INK);
+  cli_start_agreement(&p->canvas, &plot,
+                      (cli_span){fmin(plot.x_min, plot.y_min), fmax(plot.x_max, plot.y_max)});
   draw_marks(p, &plot, observed_and_predicted);
   rbf_canvas_axes(&p->canvas, &plot, p->points->value_names ? p->points->value_names[0] : NULL,
                   "observed", "predicted");
