@@ -1,5 +1,6 @@
 /* LAS and LAZ as a table of the points in the wanted classes. */
 #include "core/number.h"
+#include "core/range.h"
 #include "io/formats.h"
 #include "io/geo/las.h"
 
@@ -125,6 +126,15 @@ static rbf_status read_points(rbf_context *context, const char *path, const rbf_
   return RBF_OK;
 }
 
+static void put_bounds(const rbf_table *table, rbf_record *description) {
+  double bounds[2][3];
+  for (int axis = 0; axis < 3; axis++) {
+    rbf_range range = rbf_value_range(table->rows, table->columns[axis].numbers);
+    bounds[0][axis] = range.low, bounds[1][axis] = range.high;
+  }
+  rbf_record_put(description, &(rbf_entry){"bounds", RBF_REAL, 2, 2, 3, bounds});
+}
+
 static rbf_status describe(rbf_context *context, const char *path, const rbf_options *options,
                            rbf_record *description) {
   rbf_las las;
@@ -141,6 +151,8 @@ static rbf_status describe(rbf_context *context, const char *path, const rbf_opt
   list_classes(&classes, text, sizeof text);
   rbf_record_put_text(description, "classes", text);
   rbf_record_put_integer(description, "points", table.rows);
+  if (status == RBF_OK && table.rows > 0)
+    put_bounds(&table, description);
   if (las.crs)
     rbf_record_put_text(description, "crs", las.crs);
   rbf_table_clear(&table);
