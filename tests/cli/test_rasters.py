@@ -232,6 +232,9 @@ def test_las_ground_classes_and_crs(rbfkit, survey, minor):
     rbfkit("grid", "a.las", *PLANE, "--class", 5, "-o", "g.nc")
     assert worst(read_grid("g.nc")[2] - plane_at_nodes(0) - 20) < 0.02
     assert "5 (8)" in rbfkit.error("grid", "a.las", "--class", 9, "-o", "g.nc")
+    ground = np.c_[x, y, plane(x, y)][classes == 2]
+    bounds = rbfkit.report("info", "a.las")["bounds"]
+    assert worst(np.subtract(bounds, [ground.min(axis=0), ground.max(axis=0)])) < 1e-3
 
 
 @needs_gdal

@@ -127,3 +127,10 @@ def test_wrong_grids_are_refused(tilted):
         rbfkit.grid(np.random.default_rng(0).random((9, 3)), np.zeros(9))
     with pytest.raises(ValueError, match="like"):
         rbfkit.grid(*tilted, crs=32610, like=rbfkit.Grid(np.zeros((3, 3)), crs=32611))
+
+
+def test_fill_values_in_an_array_are_missing(tilted):
+    points, values = tilted
+    grid = rbfkit.grid(np.r_[points, [[3.4e38, 0.5]]], np.r_[3.4e38, values[1:], 0], size=20)
+    assert grid.report["missing"] == 2
+    assert_allclose(grid.z, plane_on(grid), atol=1e-5)
