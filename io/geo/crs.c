@@ -15,11 +15,6 @@ static const char wgs84[] =
     "PRIMEM[\"Greenwich\",0],UNIT[\"degree\",0.0174532925199433],AXIS[\"Latitude\",NORTH],"
     "AXIS[\"Longitude\",EAST],AUTHORITY[\"EPSG\",\"4326\"]]";
 
-static rbf_status refuse_without_gdal(rbf_context *context, const char *crs) {
-  rbf_set_message(context, "the coordinate system %.200s", crs);
-  return RBF_NO_GDAL(context, rbf_context_message(context));
-}
-
 static bool is_wkt(const char *crs) {
   size_t keyword = strspn(crs, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
   return keyword > 0 && crs[keyword] == '[';
@@ -82,7 +77,8 @@ static rbf_status compare(rbf_context *context, const char *const crs[2],
 
 static rbf_status look_up(rbf_context *context, const char *crs, char **wkt) {
   *wkt = NULL;
-  return refuse_without_gdal(context, crs);
+  rbf_set_message(context, "the coordinate system %.200s", crs);
+  return RBF_NO_GDAL(context, rbf_context_message(context));
 }
 
 static rbf_status compare(rbf_context *context, const char *const crs[2],
