@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,7 +37,9 @@ static bool put_lines(hid_t object, const char *name, int64_t count, char *const
 }
 
 bool rbf_h5_put_notes(hid_t object, const rbf_record *notes) {
-  bool written = true;
+  bool written = !notes || rbf_record_check(&(rbf_context){0}, notes) == RBF_OK;
+  if (!written)
+    errno = ENOMEM;
   for (int i = 0; written && i < rbf_record_count(notes); i++) {
     const rbf_entry *entry = rbf_record_entry(notes, i);
     int64_t count = entry->rows * entry->columns;

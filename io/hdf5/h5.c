@@ -1,16 +1,20 @@
 #include "io/hdf5/h5.h"
 
+#include "core/memory.h"
+#include "io/hdf5/closing.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { CAUSE_LENGTH = 300 };
+
+/* HDF5 crashes if it cannot allocate a file's caches. */
+static const double file_bytes = 3e6;
 
 void rbf_h5_release(const hid_t *id) {
   if (*id > 0)
@@ -47,15 +51,11 @@ static herr_t find_cause(unsigned depth, const H5E_error2_t *error, void *cause)
   return 0;
 }
 
-static bool is_out_of_space(void) {
-  return errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
-}
-
 void rbf_h5_set_message(rbf_context *context, const char *path, const char *action,
                         const char *object) {
   char cause[CAUSE_LENGTH] = "it is damaged or of an unexpected kind";
   /* errno outlasts the closing of objects, which clears HDF5's errors. */
-  if (is_out_of_space())
+  if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == ENOMEM)
     snprintf(cause, sizeof cause, "%s", strerror(errno));
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_cause, cause);
   rbf_set_message(context, "%s: cannot %s %s: %s", path, action, object, cause);
@@ -79,6 +79,8 @@ bool rbf_is_hdf5(const char *path) {
 }
 
 rbf_status rbf_h5_open(rbf_context *context, const char *path, hid_t *file) {
+  *file = H5I_INVALID_HID;
+  RBF_TRY(rbf_require_memory(context, file_bytes, "opening an HDF5 file"));
   errno = 0;
   *file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
   return *file < 0 ? RBF_H5_FAIL(context, path, "open", "the file") : RBF_OK;
@@ -101,6 +103,7 @@ static bool make_way(const char *partial, struct stat *reserved) {
 
 rbf_status rbf_h5_create(rbf_context *context, const char *path, rbf_h5_output *output) {
   output->file = H5I_INVALID_HID;
+  RBF_TRY(rbf_require_memory(context, file_bytes, "creating an HDF5 file"));
   RBF_TRY(rbf_output_reserve(context, path, &output->output));
   RBF_H5_ID creation = H5Pcreate(H5P_FILE_CREATE);
   RBF_H5_ID access = H5Pcreate(H5P_FILE_ACCESS);
@@ -113,6 +116,7 @@ rbf_status rbf_h5_create(rbf_context *context, const char *path, rbf_h5_output *
   /* With no buffers, a full disk fails the write itself and not a later close. */
   H5Pset_sieve_buf_size(access, 0);
   H5Pset_cache(access, 0, 1, 0, 1);
+  rbf_h5_prepare_closing(access);
   struct stat reserved;
   if (!make_way(output->output.partial, &reserved))
     return rbf_output_close(context, &output->output, RBF_SYSTEM_FAIL(context, "write", path));
@@ -124,50 +128,11 @@ rbf_status rbf_h5_create(rbf_context *context, const char *path, rbf_h5_output *
   return RBF_OK;
 }
 
-/* HDF5 keeps a file that it failed to close, and crashes on it when the program exits. So the last
- * writes of an abandoned file go to memory, where they succeed. */
-static void divert_to_memory(hid_t file) {
-#ifdef MFD_CLOEXEC
-  void *descriptor;
-  int memory = memfd_create("abandoned", MFD_CLOEXEC);
-  if (memory < 0)
-    return;
-  if (H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor) >= 0)
-    dup2(memory, *(int *)descriptor);
-  close(memory);
-#else
-  (void)file;
-#endif
-}
-
-/* Claims the disk space of all that HDF5 has yet to write, as it cannot recover from a failure. */
-static rbf_status claim_space(rbf_context *context, const rbf_h5_output *output) {
-  void *descriptor;
-  hsize_t size;
-  if (H5Fget_vfd_handle(output->file, H5P_DEFAULT, &descriptor) < 0 ||
-      H5Fget_filesize(output->file, &size) < 0)
-    return RBF_H5_FAIL(context, output->output.path, "finish", "the file");
-  struct rlimit limit;
-  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
-    errno = EFBIG;
-    return RBF_SYSTEM_FAIL(context, "write", output->output.path);
-  }
-#ifdef __linux__
-  if (fallocate(*(int *)descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) != 0 && is_out_of_space())
-    return RBF_SYSTEM_FAIL(context, "write", output->output.path);
-#endif
-  return RBF_OK;
-}
-
 rbf_status rbf_h5_close(rbf_context *context, rbf_h5_output *output, rbf_status status) {
   if (output->file < 0)
     return status;
-  if (status == RBF_OK)
-    status = claim_space(context, output);
-  if (status != RBF_OK)
-    divert_to_memory(output->file);
-  if (H5Fclose(output->file) < 0 && status == RBF_OK)
-    status = RBF_H5_FAIL(context, output->output.path, "finish", "the file");
+  if (!rbf_h5_close_written(output->file) && status == RBF_OK)
+    status = RBF_SYSTEM_FAIL(context, "write", output->output.path);
   output->file = H5I_INVALID_HID;
   return rbf_output_close(context, &output->output, status);
 }

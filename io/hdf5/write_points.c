@@ -30,7 +30,7 @@ static bool describe(hid_t dataset, const array *part, const rbf_record *notes) 
     rbf_record_put(attributes,
                    &(rbf_entry){"units", RBF_TEXT, 1, RBF_MIN(count, units->rows), 1, texts});
   }
-  bool written = rbf_h5_put_notes(dataset, attributes);
+  bool written = attributes && rbf_h5_put_notes(dataset, attributes);
   rbf_record_free(attributes);
   return written;
 }

@@ -1,0 +1,62 @@
+#include "io/hdf5/closing.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+/* HDF5's plain file driver. Written once, and constant from then on. */
+static H5FD_class_t plain;
+
+/* While this thread closes a file: where the errno of a failure goes. */
+static _Thread_local int *closing_error;
+
+static void find_plain_driver(void) {
+  hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_fapl_sec2(access);
+  H5FD_t *file = H5FDopen("/dev/null", H5F_ACC_RDONLY, access, HADDR_UNDEF);
+  if (file) {
+    plain = *file->cls;
+    H5FDclose(file);
+  }
+  H5Pclose(access);
+}
+
+static herr_t withhold(herr_t result) {
+  if (result >= 0 || !closing_error)
+    return result;
+  *closing_error = errno ? errno : EIO;
+  return 0;
+}
+
+static herr_t write_bytes(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t address,
+                          size_t size, const void *bytes) {
+  return withhold(plain.write(file, type, transfer, address, size, bytes));
+}
+
+static herr_t set_length(H5FD_t *file, hid_t transfer, hbool_t closing) {
+  return withhold(plain.truncate(file, transfer, closing));
+}
+
+void rbf_h5_prepare_closing(hid_t access) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, find_plain_driver);
+  H5FD_class_t discreet = plain;
+  discreet.write = write_bytes;
+  discreet.truncate = set_length;
+  discreet.terminate = NULL;
+  hid_t driver = plain.write ? H5FDregister(&discreet) : H5I_INVALID_HID;
+  if (driver < 0)
+    return;
+  H5Pset_driver(access, driver, NULL);
+  H5FDunregister(driver);
+}
+
+bool rbf_h5_close_written(hid_t file) {
+  int error = 0;
+  closing_error = &error;
+  bool closed = H5Fclose(file) >= 0;
+  closing_error = NULL;
+  if (!closed && !error)
+    error = errno ? errno : EIO;
+  errno = error;
+  return error == 0;
+}
