@@ -140,21 +140,24 @@ static void cut_cell(follower *work, visit next, const int32_t *corners) {
 
 static rbf_status run_wave(rbf_context *context, follower *work) {
   int64_t count = RBF_MIN(work->queue.count - work->done, WAVE);
-  RBF_TRY(rbf_blocks_reserve(context, &work->store, 10 * count));
   RBF_TRY(rbf_list_reserve(context, &work->queue, 6 * count, sizeof(visit)));
   RBF_TRY(rbf_list_reserve(context, &work->vertices, 12 * count, sizeof(rbf_xyz)));
   RBF_TRY(rbf_list_reserve(context, &work->triangles, 15 * count, sizeof(int32_t)));
   const visit *wave = (visit *)work->queue.items + work->done;
   work->asked_count = 0;
-  for (int64_t i = 0; i < count; i++)
+  for (int64_t i = 0; i < count; i++) {
+    RBF_TRY(rbf_blocks_reserve(context, &work->store, 8));
     ask_corners(work, wave[i], work->corners[i]);
+  }
   RBF_TRY(rbf_field_evaluate(context, &work->march->field, work->asked_count, work->queries,
                              work->values, NULL));
   rbf_node *nodes = work->store.nodes.items;
   for (int64_t i = 0; i < work->asked_count; i++)
     nodes[work->asked[i]].value = (float)RBF_MAX(-1e38, RBF_MIN(work->values[i], 1e38));
-  for (int64_t i = 0; i < count; i++)
+  for (int64_t i = 0; i < count; i++) {
+    RBF_TRY(rbf_blocks_reserve(context, &work->store, 6));
     cut_cell(work, wave[i], work->corners[i]);
+  }
   work->done += count;
   return rbf_progress(context, "following the surface",
                       (double)work->done / (double)work->queue.count);
