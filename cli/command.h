@@ -56,6 +56,9 @@ void cli_catch_signals(void);
 void cli_handle_signals(void (*handler)(int));
 void cli_watch_outputs(int count, const char *const *paths);
 
+/* Fails if anything printed so far was lost. */
+rbf_status cli_flush_output(rbf_context *context);
+
 /* Lets one job's memory serve the next, without a page fault for every 4 KB. */
 void cli_keep_freed_memory(void);
 

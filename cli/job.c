@@ -108,6 +108,9 @@ rbf_status cli_run(const cli_verb *verb, cli_job *job) {
   int count = job->output != NULL;
   count += cli_option_outputs(job->options, outputs + count);
   CLI_TRY(check_outputs(job, count, outputs));
+  /* HDF5 crashes if it cannot allocate while it starts. */
+  if (!rbf_has_memory(8e6))
+    return CLI_FAIL(job->context, RBF_NO_MEMORY, "out of memory: a job needs 8 MB to start");
   CLI_TRY(note_provenance(verb, job));
   cli_watch_outputs(count, outputs);
   rbf_status status = verb->run(job);

@@ -1,6 +1,5 @@
 #include "cli/command.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -40,7 +39,10 @@ static rbf_status run_once(rbf_context *context, const cli_command *command) {
 }
 
 static rbf_status run(rbf_context *context, int argc, char **argv, cli_command *command) {
-  if (cli_parse(context, argc, argv, command) != RBF_OK)
+  rbf_status parsed = cli_parse(context, argc, argv, command);
+  if (parsed == RBF_NO_MEMORY)
+    return parsed;
+  if (parsed != RBF_OK)
     return CLI_FAIL(context, RBF_BAD_ARGUMENT, "%s\nSee `rbfkit %s%s--help`.",
                     rbf_context_message(context), command->verb ? command->verb->name : "",
                     command->verb ? " " : "");
@@ -51,9 +53,7 @@ static rbf_status run(rbf_context *context, int argc, char **argv, cli_command *
     cli_print_help(command);
   else
     CLI_TRY(command->batch ? cli_run_batch(context, command) : run_once(context, command));
-  if (fflush(stdout) != 0)
-    return CLI_FAIL(context, RBF_BAD_FILE, "cannot write standard output: %s", strerror(errno));
-  return RBF_OK;
+  return cli_flush_output(context);
 }
 
 int main(int argc, char **argv) {

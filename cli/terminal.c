@@ -1,6 +1,7 @@
-/* Progress and signals. */
+/* Progress, signals and standard output. */
 #include "cli/command.h"
 
+#include <errno.h>
 #include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -33,16 +34,23 @@ static void stop(int number) {
   raise(number);
 }
 
+/* nohup, and a parent that ignores a closed pipe, must keep their effect. */
+static void handle_unless_ignored(int number, void (*handler)(int)) {
+  if (signal(number, handler) == SIG_IGN)
+    signal(number, SIG_IGN);
+}
+
 void cli_handle_signals(void (*handler)(int)) {
   signal(SIGINT, handler);
   signal(SIGTERM, handler);
-  /* nohup must keep its effect. */
-  if (signal(SIGHUP, handler) == SIG_IGN)
-    signal(SIGHUP, SIG_IGN);
+  handle_unless_ignored(SIGHUP, handler);
 }
 
 void cli_catch_signals(void) {
+  static const int others[] = {SIGQUIT, SIGPIPE, SIGXCPU, SIGUSR1, SIGUSR2, SIGALRM};
   cli_handle_signals(stop);
+  for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+    handle_unless_ignored(others[i], stop);
   /* A file size limit then fails the write, as a full disk does. */
   signal(SIGXFSZ, SIG_IGN);
 }
@@ -50,6 +58,12 @@ void cli_catch_signals(void) {
 void cli_watch_outputs(int count, const char *const *paths) {
   for (int i = 0; i < CLI_MOST_OUTPUTS; i++)
     free(atomic_exchange(&partial_files[i], i < count ? rbf_partial_path(paths[i]) : NULL));
+}
+
+rbf_status cli_flush_output(rbf_context *context) {
+  if (fflush(stdout) != 0)
+    return CLI_FAIL(context, RBF_BAD_FILE, "cannot write standard output: %s", strerror(errno));
+  return ferror(stdout) ? CLI_FAIL(context, RBF_BAD_FILE, "cannot write standard output") : RBF_OK;
 }
 
 static void draw(const char *stage, double fraction, double elapsed) {

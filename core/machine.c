@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 /* The address space that the C library sets aside for each thread's allocations. */
@@ -106,6 +107,22 @@ double rbf_memory_left(const char *root) {
 bool rbf_has_memory(double bytes) {
   rbf_context unheard = {0};
   return rbf_require_memory(&unheard, bytes, "a job") == RBF_OK;
+}
+
+rbf_status rbf_require_room_for_blas(rbf_context *context, double bytes, const char *library) {
+  double left = rbf_address_space_left();
+  if (isinf(left))
+    return RBF_OK;
+  const char *setting = getenv("OMP_NUM_THREADS");
+  long asked = setting ? strtol(setting, NULL, 10) : 0, cores = get_nprocs();
+  long threads = asked > 0 ? RBF_MIN(asked, cores) : cores;
+  bytes += (double)(threads + 1) * RBF_BLAS_BUFFER_BYTES;
+  if (bytes <= left)
+    return RBF_OK;
+  return RBF_FAIL(context, RBF_NO_MEMORY,
+                  "loading %s needs %s of virtual memory, and ulimit leaves %s%s", library,
+                  rbf_bytes_text(bytes).text, rbf_bytes_text(left).text,
+                  threads > 1 ? "; with OMP_NUM_THREADS=1 it needs less" : "");
 }
 
 /* Gives the attributes the stack that OpenMP would, and returns its size. */

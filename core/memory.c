@@ -3,6 +3,7 @@
 #include "core/machine.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -17,9 +18,9 @@ static bool size_of(int64_t count, size_t size, size_t *bytes) {
          *bytes < (size_t)1 << 46;
 }
 
-/* Asking the kernel takes longer than a small job does. */
+/* Reading the kernel's files takes longer than a small job does. */
 static double memory_for(double bytes) {
-  return bytes < 32e6 ? INFINITY : rbf_memory_left("");
+  return bytes < 2e6 ? INFINITY : bytes < 32e6 ? rbf_address_space_left() : rbf_memory_left("");
 }
 
 void *rbf_allocate(int64_t count, size_t size, bool zeroed) {
@@ -53,10 +54,20 @@ void *rbf_pool_take(rbf_pool *pool, int64_t count, size_t size, bool zeroed) {
   return (char *)block + (ALIGNMENT - (uintptr_t)block % ALIGNMENT);
 }
 
+rbf_size_text rbf_bytes_text(double bytes) {
+  int unit = 0;
+  for (bytes /= 1e3; bytes >= 999.5 && unit < 4; unit++)
+    bytes /= 1e3;
+  rbf_size_text size;
+  snprintf(size.text, sizeof size.text, "%.3g %cB", bytes, "kMGTP"[unit]);
+  return size;
+}
+
 void rbf_set_shortage_message(rbf_context *context, double bytes) {
-  bool large = bytes >= 1e9;
-  rbf_set_message(context, "out of memory: %.3g %s more were needed", bytes / (large ? 1e9 : 1e6),
-                  large ? "GB" : "MB");
+  if (bytes < 1e5)
+    rbf_set_message(context, "out of memory");
+  else
+    rbf_set_message(context, "out of memory: %s more were needed", rbf_bytes_text(bytes).text);
 }
 
 rbf_status rbf_pool_check(rbf_context *context, const rbf_pool *pool) {
@@ -76,6 +87,6 @@ rbf_status rbf_require_memory(rbf_context *context, double bytes, const char *jo
   double available = memory_for(bytes);
   if (bytes <= available)
     return RBF_OK;
-  return RBF_FAIL(context, RBF_NO_MEMORY, "%s needs %.3g GB of memory, and %.3g GB are available",
-                  job, bytes / 1e9, available / 1e9);
+  return RBF_FAIL(context, RBF_NO_MEMORY, "%s needs %s of memory, and %s are available", job,
+                  rbf_bytes_text(bytes).text, rbf_bytes_text(available).text);
 }

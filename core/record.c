@@ -79,6 +79,14 @@ void *rbf_record_reserve(rbf_record *record, const char *name, rbf_type type, in
   return data;
 }
 
+/* For an entry that could not be completed: no reader expects a text to be NULL. */
+static void drop(rbf_record *record, const char *name) {
+  rbf_entry *entry = (rbf_entry *)rbf_record_find(record, name);
+  free_entry(entry);
+  memmove(entry, entry + 1, (record->entries + --record->count - entry) * sizeof *entry);
+  record->failed = true;
+}
+
 void rbf_record_put(rbf_record *record, const rbf_entry *entry) {
   void *data = rbf_record_reserve(record, entry->name, entry->type, entry->rank, entry->rows,
                                   entry->columns);
@@ -90,7 +98,10 @@ void rbf_record_put(rbf_record *record, const rbf_entry *entry) {
   for (int64_t i = 0; entry->type == RBF_TEXT && i < count; i++) {
     const char *text = ((char **)entry->data)[i];
     ((char **)data)[i] = strdup(text ? text : "");
-    record->failed |= !((char **)data)[i];
+    if (!((char **)data)[i]) {
+      drop(record, entry->name);
+      return;
+    }
   }
 }
 

@@ -94,8 +94,12 @@ static rbf_status evaluate_part(rbf_context *worker, void *shared, int64_t task)
 
 static rbf_status evaluate_neighbors(rbf_context *context, const void *state, int64_t count,
                                      const double *queries, double *values, double *gradients) {
-  return rbf_parallel_for(context, "evaluating", rbf_ceil_div(count, QUERIES_PER_TASK),
-                          evaluate_part, &(job){state, count, queries, values, gradients});
+  int64_t tasks = rbf_ceil_div(count, QUERIES_PER_TASK);
+  double k = ((const nearest *)state)->neighbors;
+  RBF_TRY(rbf_require_memory(context, 4 * k * k * (double)RBF_MIN(tasks, context->threads),
+                             "solving on so many --neighbors"));
+  return rbf_parallel_for(context, "evaluating", tasks, evaluate_part,
+                          &(job){state, count, queries, values, gradients});
 }
 
 const rbf_model_kind rbf_kind_neighbors = {open_neighbors, evaluate_neighbors};

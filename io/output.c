@@ -1,5 +1,6 @@
 #include "io/output.h"
 
+#include "core/machine.h"
 #include "core/memory.h"
 #include "core/text.h"
 
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* A partial file is ".NAME.PID-N" and this. It lacks the output's extension, so that no pattern
@@ -86,6 +88,19 @@ rbf_status rbf_check_output(rbf_context *context, const char *path, int input_co
   if (access(dirname(folder), W_OK | X_OK) != 0)
     return RBF_SYSTEM_FAIL(context, "write", path);
   return RBF_OK;
+}
+
+rbf_status rbf_require_disk(rbf_context *context, const char *path, double bytes) {
+  /* A small output finds out soon enough by trying. */
+  char *target = bytes < 64e6 || is_stream(path) ? NULL : target_of(path);
+  struct statvfs disk;
+  bool known = target && statvfs(dirname(target), &disk) == 0 && disk.f_blocks > 0;
+  free(target);
+  double left = known ? (double)disk.f_bfree * (double)disk.f_frsize : bytes;
+  if (bytes <= left)
+    return RBF_OK;
+  return RBF_FAIL(context, RBF_BAD_FILE, "%s needs %s of disk space, and %s are free", path,
+                  rbf_bytes_text(bytes).text, rbf_bytes_text(left).text);
 }
 
 static rbf_status create_partial(rbf_context *context, rbf_output *output) {

@@ -30,6 +30,9 @@ rbf_status rbf_output_reserve(rbf_context *context, const char *path, rbf_output
  * failure. */
 rbf_status rbf_output_close(rbf_context *context, rbf_output *output, rbf_status status);
 
+/* Refuses, before the work, an output that needs more than its disk has free. */
+rbf_status rbf_require_disk(rbf_context *context, const char *path, double bytes);
+
 /* "cannot ACTION PATH: " and the text of errno. */
 void rbf_set_system_message(rbf_context *context, const char *action, const char *path);
 #define RBF_SYSTEM_FAIL(context, action, path)                                                     \

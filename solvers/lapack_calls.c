@@ -9,12 +9,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/sysinfo.h>
 
-/* What OpenBLAS maps for each of its threads and each caller, and the libraries' own size. */
-static const double buffer_bytes = 130 << 20, library_bytes = 64 << 20;
+static const double library_bytes = 64 << 20;
 
 enum { THREADED_ORDER = 400 };
 
@@ -22,23 +20,6 @@ enum { THREADED_ORDER = 400 };
 static const rbf_lapack_calls *_Atomic loaded;
 
 static pthread_mutex_t first_buffer = PTHREAD_MUTEX_INITIALIZER;
-
-static rbf_status require_address_space(rbf_context *context) {
-  double left = rbf_address_space_left();
-  if (isinf(left))
-    return RBF_OK;
-  const char *setting = getenv("OMP_NUM_THREADS");
-  long asked = setting ? strtol(setting, NULL, 10) : 0, cores = get_nprocs();
-  long threads = asked > 0 ? RBF_MIN(asked, cores) : cores;
-  double needed = library_bytes + (double)(threads + 1) * buffer_bytes;
-  if (needed <= left)
-    return RBF_OK;
-  return RBF_FAIL(context, RBF_NO_MEMORY,
-                  "this job's linear algebra needs %.3g GB of virtual memory, and ulimit leaves "
-                  "%.3g GB%s",
-                  needed / 1e9, left / 1e9,
-                  threads > 1 ? "; with OMP_NUM_THREADS=1 it needs less" : "");
-}
 
 /* OpenBLAS keeps a caller's buffer for the next, so one is made now, while there is room. */
 static void make_first_buffer(const rbf_lapack_calls *calls) {
@@ -50,7 +31,7 @@ static void make_first_buffer(const rbf_lapack_calls *calls) {
 
 /* The module lies beside this library, wherever that was installed or moved to. */
 static rbf_status open_module(rbf_context *context) {
-  RBF_TRY(require_address_space(context));
+  RBF_TRY(rbf_require_room_for_blas(context, library_bytes, "LAPACK"));
   Dl_info self;
   const char *own = dladdr(&loaded, &self) ? self.dli_fname : "", *slash = strrchr(own, '/');
   char path[PATH_MAX];
@@ -79,7 +60,8 @@ rbf_status rbf_lapack_load(rbf_context *context, const rbf_lapack_calls **calls)
 rbf_lapack_turn rbf_lapack_enter(const rbf_context *context, int64_t order) {
   double left = rbf_address_space_left();
   rbf_lapack_turn turn = {omp_get_max_threads(), false};
-  turn.alone = isfinite(left) && left < 4 * buffer_bytes * RBF_MAX(get_nprocs(), turn.threads);
+  turn.alone =
+      isfinite(left) && left < 4 * RBF_BLAS_BUFFER_BYTES * RBF_MAX(get_nprocs(), turn.threads);
   int team = 1;
   if (turn.alone)
     pthread_mutex_lock(&first_buffer);

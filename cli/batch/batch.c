@@ -30,8 +30,13 @@ static void write_line(tally *run, const char *line) {
   struct iovec parts[] = {{(void *)line, strlen(line)}, {"\n", 1}};
   flock(run->report, LOCK_EX);
   errno = ENOSPC;
-  if (writev(run->report, parts, 2) != (ssize_t)strlen(line) + 1)
+  ssize_t written = writev(run->report, parts, 2);
+  if (written != (ssize_t)strlen(line) + 1) {
     run->report_error = errno;
+    /* Half a line would spoil the file for its readers. A stream cannot take it back. */
+    if (written > 0 && ftruncate(run->report, lseek(run->report, 0, SEEK_CUR) - written) != 0)
+      errno = 0;
+  }
   flock(run->report, LOCK_UN);
 }
 
@@ -179,8 +184,10 @@ static rbf_status run_plan(tally *run, int *signal_number) {
     status = join_tiles(run);
   CLI_TRY(summarise(run, cli_now() - started));
   CLI_TRY(status);
-  fflush(stdout);
-  CLI_TRY(batch_meet_ranks(run->context, plan, run->counts[BATCH_FAILED] || run->report_error));
+  status = cli_flush_output(run->context);
+  CLI_TRY(batch_meet_ranks(run->context, plan,
+                           run->counts[BATCH_FAILED] || run->report_error || status != RBF_OK));
+  CLI_TRY(status);
   if (run->report_error)
     return CLI_FAIL(run->context, RBF_BAD_FILE, "cannot write %s: %s",
                     rbf_options_text(plan->command->options, "report"),

@@ -16,6 +16,7 @@ static rbf_status train(cli_job *job, const cli_examples *examples, rbf_model **
   CLI_TRY(status);
   rbf_record_merge(job->report, rbf_model_report(*model));
   cli_copy_entries(job->notes, job->report, "coords values");
+  CLI_TRY(rbf_record_check(context, job->report));
   CLI_TRY(rbf_model_save(context, *model, job->output, job->notes));
   const char *preview = rbf_options_text(job->options, "preview");
   return preview ? cli_preview_network(context, examples, *model, preview) : RBF_OK;

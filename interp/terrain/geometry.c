@@ -153,7 +153,7 @@ static rbf_status lay_out(rbf_context *context, request *wish, rbf_geometry *geo
   double ny = divide_axis(wish, 1, &extended) + !wish->cell;
   if (!(nx <= RBF_MAX_GRID_SIDE && ny <= RBF_MAX_GRID_SIDE && nx * ny <= RBF_MAX_GRID_NODES))
     return RBF_FAIL(context, RBF_BAD_ARGUMENT,
-                    "a grid of %.0f by %.0f nodes is too large (the limits are %d a side and %g in "
+                    "a grid of %.9g by %.9g nodes is too large (the limits are %d a side and %g in "
                     "all); check --spacing and its units",
                     nx, ny, RBF_MAX_GRID_SIDE, RBF_MAX_GRID_NODES);
   double rim = wish->cell ? 0.5 : 0, region[4];

@@ -2,6 +2,7 @@
 
 #ifdef RBF_GDAL_LIBRARY
 
+#include "core/machine.h"
 #include "io/geo/library.h"
 #include "io/reach.h"
 
@@ -12,16 +13,17 @@ static const char only_address[] = "CPL_VSIL_CURL_ALLOWED_FILENAME";
 
 /* Written once, and constant from then on. */
 static rbf_gdal calls;
-static bool loaded;
+static _Atomic bool loaded;
 
 static void load(void) {
   void *library = rbf_open_library(RBF_GDAL_LIBRARY);
   if (!library)
     return;
-  loaded = true;
-#define FIND(name) loaded &= rbf_find_function(library, #name, (void *)&calls.name);
+  bool whole = true;
+#define FIND(name) whole &= rbf_find_function(library, #name, (void *)&calls.name);
   RBF_GDAL_CALLS(FIND)
 #undef FIND
+  loaded = whole;
 }
 
 /* A result of NULL leaves the request to GDAL. */
@@ -35,6 +37,11 @@ static CPLHTTPResult *refuse_fetch(const char *address, CSLConstList options,
   CPLHTTPResult *result = calls.CPLCalloc(1, sizeof *result);
   result->nStatus = 1;
   return result;
+}
+
+/* GDAL, as Debian builds it, brings 200 MB of libraries, and OpenBLAS is among them. */
+rbf_status rbf_gdal_require_room(rbf_context *context) {
+  return loaded ? RBF_OK : rbf_require_room_for_blas(context, 256e6, "GDAL");
 }
 
 const rbf_gdal *rbf_gdal_enter(void) {

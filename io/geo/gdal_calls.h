@@ -50,9 +50,11 @@ typedef struct {
 /* Keeps GDAL from printing, and off the network, until the scope ends: RBF_GDAL_SCOPE(context,
  * gdal, "what needs it"); */
 #define RBF_GDAL_SCOPE(context, name, subject)                                                     \
+  RBF_TRY(rbf_gdal_require_room(context));                                                         \
   __attribute__((cleanup(rbf_gdal_leave))) const rbf_gdal *const name = rbf_gdal_enter();          \
   if (!(name))                                                                                     \
   return RBF_NO_GDAL(context, subject)
+rbf_status rbf_gdal_require_room(rbf_context *context);
 const rbf_gdal *rbf_gdal_enter(void);
 void rbf_gdal_leave(const rbf_gdal *const *gdal);
 

@@ -111,15 +111,27 @@ static rbf_status settle_header(rbf_context *context, rbf_grid_writer *writer, r
   return crs ? rbf_crs_wkt(context, crs, &writer->header.crs) : RBF_OK;
 }
 
+/* The spool's doubles, and the least that the format itself can take. */
+static double disk_bytes(const rbf_grid_writer *writer) {
+  const rbf_grid *header = &writer->header;
+  int each = writer->format->write ? 0 : header->storage == RBF_STORE_DOUBLE ? 8 : 4;
+  if (writer->spooled && !writer->spool.values)
+    each += 8;
+  return (double)(header->geometry.nx * header->geometry.ny) * rbf_grid_planes(header) * each;
+}
+
 static rbf_status begin(rbf_context *context, void *user, const rbf_grid *header) {
   rbf_grid_writer *writer = user;
   rbf_spool *spool = &writer->spool;
   if (writer->header.layers)
     return RBF_FAIL(context, RBF_BAD_ARGUMENT, "a writer takes one grid");
+  if (spool->notes)
+    RBF_TRY(rbf_record_check(context, spool->notes));
   RBF_TRY(settle_header(context, writer, *header));
   if (spool->options->preview.text)
     RBF_TRY(rbf_relief_start(context, &writer->pool, &writer->header, &writer->relief));
   writer->spooled = writer->format->write || spool->options->normal_map.text;
+  RBF_TRY(rbf_require_disk(context, spool->path, disk_bytes(writer)));
   if (writer->spooled)
     RBF_TRY(rbf_spool_open(context, spool));
   if (writer->format->write)
