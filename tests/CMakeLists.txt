@@ -25,4 +25,5 @@ foreach(source IN LISTS programs)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+add_subdirectory(faults)
 add_subdirectory(fuzz)

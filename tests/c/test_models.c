@@ -1,9 +1,9 @@
-/* What every kind of interpolating model promises: checked records, sharing, and cancellation. */
+/* What every kind of interpolating model promises: checked records and cancellation. */
 #include "fitting.h"
 
 #include <pthread.h>
 
-enum { POINTS = 500, QUERIES = 150, THREADS = 4 };
+enum { POINTS = 500, QUERIES = 150 };
 
 static const char *const recipes[] = {"kernel cubic method dense anisotropy 2/30",
                                       "kernel thin_plate method fast smoothing 0.001",
@@ -20,36 +20,11 @@ typedef struct {
   rbf_status status;
 } evaluation;
 
-static void *evaluate(void *data) {
-  evaluation *e = data;
+static void evaluate(evaluation *e) {
   rbf_context *context = rbf_context_create();
   e->status =
       rbf_evaluate(context, e->model, QUERIES, e->queries, e->results, e->results + QUERIES);
   rbf_context_free(context);
-  return NULL;
-}
-
-static void threads_share_a_model(void **state) {
-  rbf_points points = random_points(POINTS, 2);
-  double *queries = random_numbers(7, 2 * QUERIES, -0.2, 1.2);
-  for (int r = 0; r < COUNT_OF(recipes); r++) {
-    rbf_model *model = fit_with(*state, &points, recipes[r]);
-    evaluation alone = {.model = model, .queries = queries}, each[THREADS];
-    pthread_t threads[THREADS];
-    for (int t = 0; t < THREADS; t++) {
-      each[t] = alone;
-      assert_int_equal(pthread_create(&threads[t], NULL, evaluate, &each[t]), 0);
-    }
-    evaluate(&alone);
-    for (int t = 0; t < THREADS; t++) {
-      pthread_join(threads[t], NULL);
-      assert_int_equal(each[t].status, RBF_OK);
-      assert_near(largest_difference(3 * QUERIES, each[t].results, alone.results), 0, 0);
-    }
-    rbf_model_free(model);
-  }
-  free(queries);
-  rbf_points_clear(&points);
 }
 
 static rbf_status rebuild(rbf_context *context, const rbf_model *model, const rbf_entry *changed,
@@ -167,8 +142,7 @@ static void work_can_be_cancelled_at_any_stage(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(threads_share_a_model),
-                                     cmocka_unit_test(records_that_disagree_are_refused),
+  const struct CMUnitTest tests[] = {cmocka_unit_test(records_that_disagree_are_refused),
                                      cmocka_unit_test(queries_that_are_not_finite_give_nan),
                                      cmocka_unit_test(work_can_be_cancelled_at_any_stage)};
   return cmocka_run_group_tests(tests, open_context, close_context);

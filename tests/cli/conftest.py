@@ -2,12 +2,27 @@
 
 import json
 import os
+import resource
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from jobs import write_inputs
+
 ROOT = Path(__file__).resolve().parents[2]
+
+
+def limited(**limits):
+    """Keywords for subprocess.run that set limits, such as FSIZE=100, on the command."""
+
+    def apply():
+        for name, most in limits.items():
+            resource.setrlimit(getattr(resource, "RLIMIT_" + name), (int(most), int(most)))
+
+    # A build that measures coverage would write half of its counts.
+    uncounted = {"GCOV_PREFIX": os.devnull, "GCOV_ERROR_FILE": os.devnull}
+    return {"preexec_fn": apply, "env": os.environ | uncounted}
 
 
 class Command:
@@ -51,3 +66,17 @@ def rbfkit(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def example_data():
     return ROOT / "examples/data"
+
+
+@pytest.fixture(scope="session")
+def job_inputs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("inputs")
+    write_inputs(COMMAND, folder)
+    return folder
+
+
+@pytest.fixture
+def job_folders(rbfkit, job_inputs):
+    """The folders that the jobs of jobs.py read and write."""
+    Path("in").symlink_to(job_inputs)
+    Path("out").mkdir()

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -14,6 +13,8 @@ import h5py
 import numpy as np
 import pytest
 from scipy.interpolate import RBFInterpolator
+
+from conftest import limited
 
 GRID = ("--kernel", "thin_plate", "--size", 12)
 MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "3")
@@ -175,6 +176,42 @@ def test_a_crashed_or_stuck_worker_fails_one_job(rbfkit):
     assert "--timeout" in rbfkit.error(*command, "--timeout", 0.2)
 
 
+@pytest.mark.parametrize("size", [0, 1 << 40], ids=["room for both", "room for one"])
+def test_a_job_waits_for_memory(rbfkit, size):
+    write_inputs(1)
+    os.mkfifo("stuck.csv")
+    with open("sparse.csv", "wb") as sparse:
+        sparse.truncate(size)
+    Path("jobs.txt").write_text("stuck.csv\tsparse.csv\nin/g0.h5\n")
+    run = start(rbfkit, "batch", "grid", "--list", "jobs.txt", *BATCH[3:], "--jobs", 2)
+    with open_fifo("stuck.csv"):
+        if size:
+            time.sleep(0.3)
+            assert len(Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()) == 1
+            assert not Path("out/g0.nc").exists()
+        else:
+            wait_for(Path("out/g0.nc").exists)
+    assert "1 done" in run.communicate(timeout=60)[1]
+    check_grid(0)
+
+
+@pytest.mark.parametrize("second_time", ["done", "failed"])
+def test_a_job_that_lacked_memory_is_tried_again_alone(rbfkit, second_time):
+    write_inputs(1)
+    rows = [f"{i % 997},{i // 997},{i % 7}\n" for i in range(400_000)]
+    Path("next.csv").write_text("".join(rows[:: 9001 if second_time == "done" else 1]))
+    os.mkfifo("large.csv")
+    options = ("--method", "dense", "--reduce", "none", "--jobs", 2, "--report", "jobs.jsonl")
+    run = start(rbfkit, "batch", "grid", "large.csv", *BATCH[2:], *options)
+    with open_fifo("large.csv") as pipe:
+        os.rename("next.csv", "large.csv")
+        os.set_blocking(pipe.fileno(), True)
+        os.write(pipe.fileno(), "".join(rows).encode())
+    messages = run.communicate(timeout=60)[1]
+    assert [line["status"] for line in report_lines()] == ["done", second_time]
+    assert ("of memory" in messages) == (second_time == "failed")
+
+
 def test_killed_runs_resume_to_the_same_values(rbfkit):
     write_inputs(40, 100)
     rbfkit(*BATCH, "-o", "calm/{stem}.nc")
@@ -206,11 +243,7 @@ def test_interrupt_stops_the_workers(rbfkit):
 
 def test_failed_writes_leave_nothing_and_the_next_run_finishes(rbfkit):
     write_inputs(3)
-
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1500, 1500))
-
-    assert rbfkit.error(*BATCH, preexec_fn=limit_file_size).count("too large") == 3
+    assert rbfkit.error(*BATCH, **limited(FSIZE=1500)).count("too large") == 3
     assert os.listdir("out") == []
     assert counts(rbfkit.report(*BATCH)) == (3, 0, 0)
 

@@ -2,7 +2,6 @@
 
 import os
 import pty
-import resource
 import select
 import signal
 import subprocess
@@ -13,6 +12,8 @@ import h5py
 import numpy as np
 import pytest
 from scipy.interpolate import RBFInterpolator
+
+from conftest import limited
 
 POINTS = "x,y,z\n0,0,1\n1,0,2\n0,1,3\n1,1,5\n0.5,0.4,2\n"
 FIT = ("fit", "in.csv", "--kernel", "thin_plate")
@@ -77,9 +78,7 @@ def test_replacing_keeps_the_old_file_until_the_new_is_whole(rbfkit, output):
     Path(output).write_text("old")
     Path(output).chmod(0o600)
     command = ("eval", "m.h5", "in.csv", "-o", output)
-    message = rbfkit.error(
-        *command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
-    )
+    message = rbfkit.error(*command, **limited(FSIZE=20))
     assert "too large" in message
     assert Path(output).read_text() == "old"
     rbfkit(*command)

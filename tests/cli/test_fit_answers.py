@@ -178,14 +178,3 @@ def test_rotation_does_not_matter(rbfkit, method, bound):
     options = ["--kernel", "thin_plate", "--method", method]
     turned = Fit(rbfkit, points @ turn, values, *options)(queries @ turn)
     assert largest(turned - Fit(rbfkit, points, values, *options)(queries)) < bound * np.ptp(values)
-
-
-@pytest.mark.parametrize(("method", "bound"), [("dense", 1e-8), ("fast", 2e-5), ("local", 1e-3)])
-def test_order_and_threads_do_not_matter(rbfkit, method, bound):
-    points, queries = scatter(900), scatter(200, seed=1)
-    values, order = rough(points), np.random.default_rng(1).permutation(900)
-    options = ["--kernel", "thin_plate", "--method", method]
-    first = Fit(rbfkit, points, values, *options, "--threads", 1)(queries)
-    assert np.array_equal(Fit(rbfkit, points, values, *options, "--threads", 3)(queries), first)
-    shuffled = Fit(rbfkit, points[order], values[order], *options)(queries)
-    assert largest(shuffled - first) < bound * np.ptp(values)

@@ -3,6 +3,7 @@
 import resource
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from scipy.interpolate import RBFInterpolator
@@ -75,6 +76,58 @@ def test_close_pairs_make_no_spike(rbfkit, options):
     points, values = close_pairs()
     queries = scatter(5000)
     assert largest(Fit(rbfkit, points, values, *options)(queries) - hills(queries)) < 1
+
+
+def soundings():
+    """A large survey whose tracks are crossed, once in a while, by a reading 30 m off."""
+    points = survey("tracks", 5000)
+    twins = points[50::500] + [1e-5, 2e-5]
+    return np.vstack([points, twins]), 100 * np.append(hills(points), hills(twins) + 0.3)
+
+
+@pytest.mark.parametrize("method", ["auto", "fast", "local"])
+def test_an_exact_cubic_through_close_soundings_is_refused(rbfkit, method):
+    options = ["--kernel", "cubic", "--method", method]
+    message = rbfkit.error("fit", save("p.h5", *soundings()), "-o", "m.h5", *options)
+    assert "--smoothing auto" in message
+    assert not Path("m.h5").exists()
+
+
+@pytest.mark.parametrize("options", [[], ["--kernel", "cubic", "--smoothing", "auto"]])
+def test_close_soundings_make_no_spike(rbfkit, options):
+    points, values = soundings()
+    queries = np.repeat(points[-10:], 100, axis=0) + 0.02 * scatter(1000) - 0.01
+    assert largest(Fit(rbfkit, points, values, *options)(queries) - 100 * hills(queries)) < 40
+
+
+@pytest.mark.parametrize("options", [[], METHODS[2], [*THIN_PLATE, "--neighbors", 12]])
+def test_a_neighbourhood_on_one_track(rbfkit, options):
+    points = np.mgrid[0:1:600j, 0:1:3j].reshape(2, -1).T @ [[0.6, 0.8], [-0.8, 0.6]]
+    queries = points[::7] + 0.002
+    assert largest(Fit(rbfkit, points, hills(points), *options)(queries) - hills(queries)) < 0.02
+
+
+def test_defaults_stay_near_the_range_across_a_wide_gap(rbfkit):
+    points, queries = spread(3000), scatter(2000)
+    points = points[np.abs(points[:, 0] - 0.5) > 0.3]
+    # Both shores rise steeply towards the gap.
+    values = np.exp(-30 * (np.abs(points[:, 0] - 0.5) - 0.3)) + 0.02 * rough(points)
+    fitted = Fit(rbfkit, points, values)(queries)
+    assert values.min() - 0.25 < fitted.min() < fitted.max() < values.max() + 0.25
+
+
+@pytest.mark.parametrize("form", ["p.csv", "p.h5"])
+def test_empty_cells_and_fill_values_are_counted(rbfkit, form):
+    x, y = (points := spread(30)).T
+    z = hills(points)
+    rows = [f"{a},{b},{c if i > 2 else ''}" for i, (a, b, c) in enumerate(zip(x, y, z))]
+    Path("p.csv").write_text("\n".join(["x,y,z", *rows]))
+    with h5py.File("p.h5", "w") as file:
+        file["x"], file["y"], file["z"] = x, y, np.where(np.arange(30) > 2, z, 77)
+        file["z"].attrs["_FillValue"] = 77.0
+    fit = Fit(rbfkit, form, None, *THIN_PLATE)
+    assert (fit.report["points"], fit.report["missing"]) == (27, 3)
+    assert largest(fit(points) - RBFInterpolator(points[3:], z[3:])(points)) < 1e-9
 
 
 @EVERY_WAY

@@ -312,6 +312,24 @@ def test_pieces_and_tiles_have_no_seams(rbfkit):
         np.testing.assert_allclose(joined, read_grid("pieces.h5", layer), atol=1e-5)
 
 
+def test_a_piece_that_cannot_bear_the_shared_choice_makes_its_own(rbfkit):
+    # The choice is made in the crowded, smooth west. The east has close pairs that disagree.
+    west, east = scatter(950) * [[0.4], [1]], scatter(200, seed=1) * [[0.3], [1]] + [[70], [0]]
+    x, y = np.hstack([west, east, east[:, :30] + 0.005])
+
+    def ridge(x, y):
+        return np.abs(x + y - 70) ** 1.7 / 50
+
+    write_points("p.csv", "x,y,z", x, y, ridge(x, y) + 10 * (np.arange(len(x)) >= 1150))
+    job = ("grid", "p.csv", *SQUARE, "--size", 65, "--fit-points", 1000, "-o", "g.h5")
+    assert rbfkit.report(*job)["pieces"] == 2
+    x, y, z = read_grid("g.h5")
+    assert worst((z - ridge(x, y))[(x < 38) | (x > 72)]) < 15
+    write_points("west.csv", "x,y,z", *west, ridge(*west))
+    shared = rbfkit.report("fit", "west.csv", "-o", "m.h5")["options"]
+    assert "--smoothing auto" in rbfkit.error(*job, *shared.split())
+
+
 def test_stack_with_gaps(rbfkit):
     x, y = scatter(80)
     days = np.array([hills(x, y), hills(y, x), x * y / 100])

@@ -1,0 +1,15 @@
+# The command, linked so that its own allocations can fail. HDF5's and GDAL's are left alone.
+add_executable(failing_allocations failing_allocations.c)
+rbfkit_configure(failing_allocations)
+foreach(part rbfkit_cli rbfkit_io rbfkit rbfkit_portable rbfkit_avx2 rbfkit_avx512)
+  if(TARGET ${part})
+    target_sources(failing_allocations PRIVATE $<TARGET_OBJECTS:${part}>)
+    add_dependencies(failing_allocations ${part})
+  endif()
+endforeach()
+target_link_libraries(failing_allocations PRIVATE ${numerics_libraries} ${io_libraries})
+foreach(name main malloc calloc realloc strdup strndup asprintf vasprintf open_memstream)
+  target_link_options(failing_allocations PRIVATE -Wl,--wrap=${name})
+endforeach()
+# The LAPACK module is looked for beside the code that loads it.
+set_target_properties(failing_allocations PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
