@@ -44,7 +44,7 @@ static rbf_status add_line(rbf_context *context, batch_plan *plan, char *line) {
   line += strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
   if (*line == '#')
     return RBF_OK;
-  for (char *field, *rest = line; (field = strsep(&rest, "\t\r\n"));) {
+  for (char *field, *rest = line; (field = strsep(&rest, "\t\n"));) {
     field += strspn(field, " ");
     size_t length = strlen(field);
     while (length > 0 && field[length - 1] == ' ')
@@ -59,6 +59,13 @@ static rbf_status add_line(rbf_context *context, batch_plan *plan, char *line) {
                      fields > 1 ? plan->files.count - first : 1);
 }
 
+/* A carriage return ends a line too. */
+static rbf_status add_lines(rbf_context *context, batch_plan *plan, char *text) {
+  for (char *line; (line = strsep(&text, "\r"));)
+    CLI_TRY(add_line(context, plan, line));
+  return RBF_OK;
+}
+
 static rbf_status add_list(rbf_context *context, batch_plan *plan, const char *path) {
   bool standard = strcmp(path, "-") == 0;
   if (standard && plan->shards > 1 &&
@@ -71,7 +78,7 @@ static rbf_status add_list(rbf_context *context, batch_plan *plan, const char *p
   rbf_status status = RBF_OK;
   for (ssize_t length; file && status == RBF_OK && (length = getline(&line, &size, file)) > 0;)
     status = (size_t)length == strlen(line)
-                 ? add_line(context, plan, line)
+                 ? add_lines(context, plan, line)
                  : CLI_FAIL(context, RBF_BAD_FILE, "the list %s is not UTF-8 text", path);
   if (!file || ferror(file))
     status = CLI_FAIL(context, RBF_BAD_FILE, "cannot read %s: %s", path, strerror(errno));

@@ -27,4 +27,7 @@ void rbf_features_clear(rbf_features *features);
 rbf_status rbf_features_read(rbf_context *context, const char *path, const char *name,
                              rbf_features *features);
 
+/* The same from text: a vertex a row, and an empty row or GMT's '>' between polylines. */
+rbf_status rbf_features_read_text(rbf_context *context, const char *path, rbf_features *features);
+
 #endif
