@@ -64,6 +64,7 @@ static rbf_status weigh_group(catalog *found, int group) {
 static rbf_status build(catalog *found) {
   rbf_h5_source *source = found->source;
   RBF_TRY(rbf_h5_append(source, &found->all, (rbf_h5_node){.path = "", .group = true}));
+  RBF_TRY(rbf_h5_check_links(source->context, source->name, source->file, true));
   if (H5Lvisit(source->file, H5_INDEX_NAME, H5_ITER_INC, add_link, found) < 0)
     return RBF_H5_FAIL(source->context, source->name, "list", "its contents");
   for (int i = 0; i < found->all.count; i++)

@@ -43,6 +43,10 @@ rbf_status rbf_h5_create(rbf_context *context, const char *path, rbf_h5_output *
 /* As rbf_output_close. Close the file's objects first. */
 rbf_status rbf_h5_close(rbf_context *context, rbf_h5_output *output, rbf_status status);
 
+/* Refuses a group whose list of members is damaged; if `deep`, also one with a damaged object below
+ * it. Call it before any listing in order. */
+rbf_status rbf_h5_check_links(rbf_context *context, const char *path, hid_t group, bool deep);
+
 /* False too when a group on the way is missing. */
 bool rbf_h5_exists(hid_t location, const char *name);
 

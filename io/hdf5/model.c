@@ -188,6 +188,7 @@ static rbf_status read_record(rbf_context *context, const char *path, hid_t file
   RBF_H5_ID group = H5Gopen2(file, name, H5P_DEFAULT);
   if (group < 0)
     return RBF_H5_FAIL(context, path, "read", name);
+  RBF_TRY(rbf_h5_check_links(context, path, group, false));
   /* A tool that copies the file may drop the order. */
   RBF_H5_ID creation = H5Gget_create_plist(group);
   unsigned ordered = 0;

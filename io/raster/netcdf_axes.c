@@ -80,9 +80,16 @@ static hid_t keep_if_axis(hid_t scale, hsize_t length) {
   return fits ? scale : H5I_INVALID_HID;
 }
 
+/* Our own grids need no list of scales, and it is their one structure without a checksum. netCDF
+ * marks a file that it has written again, perhaps in another order. */
+static bool is_our_own(hid_t dataset) {
+  return H5Aexists_by_name(dataset, "/", "rbfkit_version", H5P_DEFAULT) > 0 &&
+         H5Aexists_by_name(dataset, "/", "_NCProperties", H5P_DEFAULT) == 0;
+}
+
 /* HDF5's own H5DSiterate_scales overruns its buffer when the list is longer than the rank. */
 static void open_attached(hid_t dataset, const rbf_grid_axes *axes, hid_t *scales) {
-  if (H5Aexists(dataset, "DIMENSION_LIST") <= 0)
+  if (H5Aexists(dataset, "DIMENSION_LIST") <= 0 || is_our_own(dataset))
     return;
   RBF_H5_ID attribute = H5Aopen(dataset, "DIMENSION_LIST", H5P_DEFAULT);
   RBF_H5_ID space = H5Aget_space(attribute);

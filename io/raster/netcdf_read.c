@@ -37,7 +37,7 @@ static herr_t consider(hid_t file, const char *name, const H5L_info_t *link, voi
 static candidates find_grids(hid_t file, const char *name, bool need_axes) {
   candidates found = {.need_axes = need_axes};
   consider(file, name ? name : "z", NULL, &found);
-  if (!found.count && !name)
+  if (!found.count && !name && rbf_h5_check_links(&(rbf_context){0}, "", file, false) == RBF_OK)
     H5Literate(file, H5_INDEX_NAME, H5_ITER_INC, NULL, consider, &found);
   return found;
 }
@@ -169,6 +169,8 @@ rbf_status rbf_read_netcdf(rbf_context *context, const char *path, const char *n
   RBF_H5_QUIET;
   RBF_H5_ID file = H5I_INVALID_HID;
   RBF_TRY(rbf_h5_open(context, path, &file));
+  /* A damaged axis or coordinate system must not pass for an absent one. */
+  RBF_TRY(rbf_h5_check_links(context, path, file, true));
   candidates found = find_grids(file, name, true);
   if (found.count == 0 && !rbf_h5_exists(file, "points"))
     found = find_grids(file, name, false);

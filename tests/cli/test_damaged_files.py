@@ -28,6 +28,15 @@ def test_a_changed_bit_in_any_array_of_a_model_is_noticed(rbfkit):
         assert "damaged" in rbfkit.error("eval", "bad.h5", "in.csv")
 
 
+def test_damaged_structure_is_refused(rbfkit):
+    stored = Path(__file__).parent / "data/0.1.0"
+    for name, mark in ("dense.h5", b"BTLF"), ("grid.nc", b"degrees_east"):
+        whole = (stored / name).read_bytes()
+        Path(name).write_bytes(whole.replace(mark, mark[:-1] + b"!"))
+        assert "damaged" in rbfkit.error("grid", name, "-o", "g.nc")
+    assert "damaged" in rbfkit.error("fill", "grid.nc", "-o", "g.nc")
+
+
 def test_a_join_needs_its_tiles_wherever_they_lie(rbfkit):
     x, y = scatter(30)
     write_points("in.csv", "x,y,z", x, y, x + y)
