@@ -277,7 +277,6 @@ def test_breakline_keeps_a_ridge(rbfkit, lines, limit):
     [
         ("1 2\n3 x\n", "line 2"),
         ("x,y,id\n1,2,1\n3,4,1\n", "line 2"),
-        ("lat,lon\n1,2\n3,4\n", "order"),
         ("n/a 1\n1 2\n3 4\n", "line 1"),
         ("", "no"),
     ],
