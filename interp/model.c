@@ -76,6 +76,8 @@ rbf_status rbf_model_from_records(rbf_context *context, rbf_record *contents, rb
 void rbf_model_free(rbf_model *model) {
   if (!model)
     return;
+  rbf_pool of_estimator = model->estimator ? *model->estimator : (rbf_pool){0};
+  rbf_pool_release(&of_estimator);
   rbf_pool_release(&model->pool);
   rbf_record_free(model->contents);
   rbf_record_free(model->report);

@@ -25,6 +25,9 @@ struct rbf_model {
   int outputs;
   const double *limits; /* of interp/limits.h, or NULL */
   void *state;
+  /* What standard errors need, from the first call for them on. It lives in a pool of its own,
+   * which is its first member. */
+  _Atomic(rbf_pool *) estimator;
   rbf_pool pool;
 };
 

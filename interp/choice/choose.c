@@ -18,6 +18,9 @@ enum {
 /* Coordinates whose extents differ by this factor may be in unlike units. */
 static const double unlike_extents = 4;
 
+/* In log-likelihood, of a smooth kernel over a power of distance. */
+static const double decisive_lead = 5;
+
 static int highest_degree(const rbf_recipe *recipe, const rbf_tree *tree) {
   bool fixed = !recipe->kernel_is_open &&
                !(recipe->kernel.id == RBF_POWER && isnan(recipe->kernel.exponent));
@@ -125,32 +128,52 @@ static rbf_status choose_units(rbf_context *context, rbf_pool *pool, const rbf_p
   return RBF_OK;
 }
 
-/* From three coordinates up, the likelihood sets the scales, but for a large cloud of like extents.
- * `scales` is [dims + 1]. */
-static rbf_status scale_by_likelihood(rbf_context *context, const rbf_samples *samples,
-                                      const rbf_recipe *recipe, double *scales,
-                                      rbf_likeliest *found) {
-  int dims = samples->frame.dims, geographic = samples->frame.geographic;
-  bool many = samples->tree.count > FEW_POINTS_IN_SPACE;
-  found->kernel.epsilon = NAN;
-  if (!recipe->scales_are_open || recipe->stretch.ratio != 1 || dims < 3 ||
-      (dims == 3 && many && !even_scales(samples, scales)))
-    return RBF_OK;
+/* The first `tied` inner axes keep their scale. `scales` is [dims + 1]. */
+static rbf_status find_likeliest(rbf_context *context, const rbf_samples *samples, int tied,
+                                 double *scales, rbf_likeliest *found) {
   RBF_SCOPED_POOL(pool);
+  int dims = samples->frame.dims, geographic = samples->frame.geographic;
   rbf_predictor data;
   RBF_TRY(judged_data(context, &pool, samples, &data));
   /* A line or plane in space says nothing of the scale across it. */
-  if (dims == 3 && !geographic) {
+  if (tied < dims && dims <= 3 && !geographic) {
     RBF_TRY(rbf_samples_polynomial(context, &pool, samples, 1, false, &data.polynomial));
     if (data.polynomial.variables < dims)
       return RBF_OK;
   }
-  int tied = geographic ? 3 : dims == 3 && many && has_plan(samples) ? 2 : 1;
   RBF_TRY(rbf_find_likeliest(context, &data, &(rbf_trial){.kernel = rbf_power_kernel(1.5, 1)}, tied,
                              scales, found));
   for (int axis = 0; found->kernel.epsilon > 0 && axis < dims; axis++)
     scales[axis] = rbf_tidy(fmin(fmax(scales[axis + geographic], 1e-25), 1e25));
   return RBF_OK;
+}
+
+/* From three coordinates up the likelihood sets the scales, but for a large cloud of like extents.
+ * In fewer it has the first word on a handful of points, and counts only if that is decisive. */
+static rbf_status consult_likelihood(rbf_context *context, const rbf_samples *samples,
+                                     const rbf_recipe *recipe, double *scales,
+                                     rbf_likeliest *found) {
+  int dims = samples->frame.dims, geographic = samples->frame.geographic;
+  bool many = samples->tree.count > FEW_POINTS_IN_SPACE;
+  *found = (rbf_likeliest){.kernel.epsilon = NAN};
+  if (recipe->stretch.ratio != 1 || recipe->stretch.scales)
+    return RBF_OK;
+  if (dims < 3 && samples->tree.count <= RBF_HANDFUL && rbf_takes_likeliest(recipe)) {
+    bool apart = recipe->scales_are_open && recipe->anisotropy_is_open;
+    RBF_TRY(find_likeliest(context, samples, apart ? 1 : samples->tree.dims, scales, found));
+    if (!(found->lead > decisive_lead))
+      found->kernel.epsilon = NAN;
+  }
+  if (dims < 3 || !recipe->scales_are_open || (dims == 3 && many && !even_scales(samples, scales)))
+    return RBF_OK;
+  int tied = geographic ? 3 : dims == 3 && many && has_plan(samples) ? 2 : 1;
+  return find_likeliest(context, samples, tied, scales, found);
+}
+
+/* Held-out points say little of the whole fit if they are few, or have many coordinates. */
+static bool needs_no_contest(const rbf_samples *samples, const rbf_likeliest *found) {
+  return found->whole && (samples->frame.dims > 3 ||
+                          (samples->tree.count <= RBF_HANDFUL && found->lead > decisive_lead));
 }
 
 static void assume_defaults(const rbf_samples *samples, rbf_recipe *recipe) {
@@ -160,6 +183,12 @@ static void assume_defaults(const rbf_samples *samples, rbf_recipe *recipe) {
     recipe->kernel.epsilon = rbf_tidy(1 / rbf_samples_diameter(samples));
   if (isnan(recipe->smoothing))
     recipe->smoothing = 0;
+}
+
+static void keep_scales(int dims, const double *scales, rbf_recipe *recipe) {
+  for (int axis = 0; recipe->scales_are_open && axis < dims; axis++)
+    if (scales[axis] != 1)
+      recipe->stretch.scales = scales;
 }
 
 static rbf_status open_contest(rbf_context *context, rbf_pool *pool, const rbf_samples *samples,
@@ -191,11 +220,10 @@ rbf_status rbf_choose(rbf_context *context, rbf_pool *pool, const rbf_points *po
          *changes = scales + points->dims + 1;
   RBF_TRY(rbf_pool_check(context, pool));
   rbf_likeliest likeliest;
-  RBF_TRY(scale_by_likelihood(context, given, recipe, scales, &likeliest));
+  RBF_TRY(consult_likelihood(context, given, recipe, scales, &likeliest));
   bool scaled = likeliest.kernel.epsilon > 0;
-  /* In many coordinates a site's few neighbours say little of what the whole fit would do. */
-  if (scaled && likeliest.whole && points->dims > 3 && rbf_takes_likeliest(recipe)) {
-    recipe->stretch.scales = scales;
+  if (scaled && rbf_takes_likeliest(recipe) && needs_no_contest(given, &likeliest)) {
+    keep_scales(points->dims, scales, recipe);
     rbf_adopt_likeliest(&likeliest, recipe, choice);
     return RBF_OK;
   }
@@ -211,11 +239,9 @@ rbf_status rbf_choose(rbf_context *context, rbf_pool *pool, const rbf_points *po
   RBF_TRY(open_contest(context, &scratch, &samples, &predictor, &contest));
   RBF_TRY(rbf_search(context, &contest, points->geographic, scaled ? &likeliest : NULL, recipe,
                      changes, choice));
-  for (int axis = 0; recipe->scales_are_open && axis < points->dims; axis++) {
+  for (int axis = 0; axis < points->dims; axis++)
     scales[axis] = rbf_tidy(scales[axis] * changes[axis]);
-    if (scales[axis] != 1)
-      recipe->stretch.scales = scales;
-  }
+  keep_scales(points->dims, scales, recipe);
   return RBF_OK;
 }
 

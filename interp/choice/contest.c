@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { MOST_NODES = 256 };
+
 typedef struct {
   const rbf_contest *contest;
   const rbf_trial *trial;
@@ -83,7 +85,33 @@ double rbf_contest_error(const rbf_contest *c) {
   for (int64_t i = 0; i < c->holdout.count; i++)
     halves[i % 2] += 2 * c->squares[i] / (double)c->holdout.count;
   /* On contours one half is too hard and the other too easy, by like factors. */
-  return sqrt(c->holdout.contours ? sqrt(halves[0] * halves[1]) : 0.5 * (halves[0] + halves[1]));
+  return sqrt(c->holdout.interval > 0 ? sqrt(halves[0] * halves[1])
+                                      : 0.5 * (halves[0] + halves[1]));
+}
+
+rbf_status rbf_contest_error_at_nodes(rbf_context *context, const rbf_contest *c,
+                                      const rbf_trial *trial, double *error) {
+  const rbf_holdout *h = &c->holdout;
+  int64_t count = RBF_MIN(h->node_count, MOST_NODES), outputs = c->predictor->outputs;
+  RBF_SCOPED_POOL(pool);
+  double *variance = RBF_TAKE(&pool, count, double),
+         *values = RBF_TAKE(&pool, count * outputs, double);
+  double *roughness = RBF_TAKE(&pool, count * outputs, double);
+  RBF_TRY(rbf_pool_check(context, &pool));
+  RBF_TRY(rbf_predict_sites(context, c->predictor, trial, count, h->nodes, NULL, values, variance,
+                            roughness));
+  double at_nodes = 0, at_sites = 0, squares = 0;
+  for (int64_t at = 0; at < count * outputs; at++)
+    at_nodes += (variance[at / outputs] + trial->smoothing) * roughness[at] /
+                pow(c->units[at % outputs], 2) / (double)count;
+  for (int64_t i = 0; i < h->count; i++)
+    at_sites += c->expected[i], squares += c->squares[i];
+  double corrected = sqrt(squares * at_nodes / at_sites);
+  *error = corrected > 0 && isfinite(corrected) ? corrected : rbf_contest_error(c);
+  /* Knowing only which two contours a place lies between would do about this well. */
+  if (h->interval > 0)
+    *error = fmin(*error, 0.25 * h->interval / c->units[0]);
+  return RBF_OK;
 }
 
 void rbf_contest_level(const rbf_contest *c) {

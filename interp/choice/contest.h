@@ -25,6 +25,11 @@ rbf_status rbf_contest_score(rbf_context *context, const rbf_contest *contest,
 /* The last trial's root-mean-square error, unweighted. */
 double rbf_contest_error(const rbf_contest *contest);
 
+/* The same where a grid would ask, which may be harder or easier: it is corrected by what the trial
+ * expects at the nodes, over what it expected at the sites. The trial must be the last one. */
+rbf_status rbf_contest_error_at_nodes(rbf_context *context, const rbf_contest *contest,
+                                      const rbf_trial *trial, double *error);
+
 /* Lightens the sites that the last trial expected to be hard. Otherwise a handful of them, by
  * chance, would decide the contest. */
 void rbf_contest_level(const rbf_contest *contest);

@@ -1,5 +1,8 @@
 #include "interp/choice/holdout.h"
 
+#include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +18,7 @@ rbf_holdout rbf_holdout_create(rbf_pool *pool, const rbf_predictor *p, int64_t c
                        RBF_TAKE(pool, count, rbf_cut),
                        RBF_TAKE(pool, count * p->outputs, double),
                        RBF_TAKE(pool, count, double),
-                       .wide_gaps = false};
+                       .nodes = RBF_TAKE(pool, count * p->tree->dims, double)};
 }
 
 void rbf_holdout_take(const rbf_predictor *p, const rbf_holdout *h, int64_t index, int64_t position,
@@ -65,7 +68,7 @@ static double find_gap(const sampling *s, int64_t index, int32_t *position) {
                                     {0.8191725133961645, 0.6710436067037893, 0.5497004779019703}};
   int dims = s->frame->dims;
   for (int64_t try = 0; dims <= MOST_GAP_DIMS && try < TRIES; try++) {
-    double outer[MOST_GAP_DIMS], node[MOST_GAP_DIMS + 1];
+    double outer[MOST_GAP_DIMS], *node = s->holdout->nodes + index * s->predictor->tree->dims;
     for (int axis = 0; axis < dims; axis++) {
       double phase = 0.5 + (double)(index + try * s->holdout->count) * steps[dims - 1][axis];
       outer[axis] =
@@ -98,25 +101,26 @@ static rbf_status take_sites(rbf_context *worker, void *shared, int64_t task) {
 }
 
 /* On contours a point has the very value of its neighbours along the line, but the line is one of
- * many: flat ground has few levels, and rounded heights rarely agree. */
-static bool are_contours(const rbf_predictor *p) {
-  enum { LEVELS = 4 };
-  double levels[LEVELS], squares[3];
-  int along = 0, distinct = 0;
+ * many: flat ground has few levels, and rounded heights rarely agree. Returns the usual step
+ * between the levels, or 0 for other data. */
+static double contour_interval(const rbf_predictor *p) {
+  enum { FEWEST_LEVELS = 4 };
+  double levels[PROBES], squares[3];
+  int along = 0, steps = 0;
   for (int64_t probe = 0; probe < PROBES; probe++) {
     int64_t at = probe * p->tree->count / PROBES;
     int32_t near[3];
-    if (rbf_tree_nearest(p->tree, p->tree->coords + at * p->tree->dims, 0, 3, near, squares) < 3 ||
-        p->values[near[1]] != p->values[at] || p->values[near[2]] != p->values[at])
-      continue;
-    along++;
-    bool known = distinct == LEVELS;
-    for (int k = 0; k < distinct; k++)
-      known |= levels[k] == p->values[at];
-    if (!known)
-      levels[distinct++] = p->values[at];
+    if (rbf_tree_nearest(p->tree, p->tree->coords + at * p->tree->dims, 0, 3, near, squares) == 3 &&
+        p->values[near[1]] == p->values[at] && p->values[near[2]] == p->values[at])
+      levels[along++] = p->values[at];
   }
-  return 2 * along > PROBES && distinct == LEVELS;
+  gsl_sort(levels, 1, along);
+  for (int k = 1; k < along; k++)
+    if (levels[k] > levels[k - 1]) {
+      double step = levels[k] - levels[k - 1];
+      levels[steps++] = step;
+    }
+  return 2 * along > PROBES && steps + 1 >= FEWEST_LEVELS ? gsl_stats_median(levels, 1, steps) : 0;
 }
 
 /* Along a track, a point's nearest neighbours were measured just before or after it. */
@@ -135,7 +139,8 @@ static bool are_tracks(const rbf_predictor *p) {
 rbf_status rbf_hold_out(rbf_context *context, rbf_pool *pool, const rbf_predictor *predictor,
                         const rbf_frame *frame, const double *bounds, int64_t wanted,
                         double widening, rbf_holdout *holdout) {
-  int64_t count = RBF_MIN(wanted, predictor->tree->count), wide = 0, open = 0;
+  int64_t count = RBF_MIN(wanted, predictor->tree->count), wide = 0, open = 0, apart = 0,
+          dims = predictor->tree->dims;
   *holdout = rbf_holdout_create(pool, predictor, count);
   sampling s = {predictor, frame, bounds, widening, holdout, RBF_TAKE(pool, count, double)};
   RBF_TRY(rbf_pool_check(context, pool));
@@ -143,17 +148,24 @@ rbf_status rbf_hold_out(rbf_context *context, rbf_pool *pool, const rbf_predicto
   for (int64_t i = 0; i < count; i++) {
     wide += s.gaps[i] > wide_gap * predictor->spacing;
     open += s.gaps[i] > wide_gap / 2 * predictor->spacing;
+    apart += s.gaps[i] > 1.5 * predictor->spacing;
+    if (s.gaps[i] > 0)
+      memmove(holdout->nodes + holdout->node_count++ * dims, holdout->nodes + i * dims,
+              dims * sizeof *holdout->nodes);
   }
   holdout->wide_gaps = 10 * wide > count;
   /* An even scatter leaves far less than a tenth of its area that open. */
   bool in_lines = 10 * open > count;
+  /* On a lattice, each node is nearer to the data than a held-out point is to the rest. */
+  if (!in_lines && 50 * apart > count)
+    holdout->node_count = 0;
   /* The rest of a contour gives its level away, however much of it is cut out; yet without it the
    * gap is twice the real one. So every other site loses its whole contour. */
-  holdout->contours = in_lines && are_contours(predictor);
-  for (int64_t i = 0; holdout->contours && i < count; i += 2)
+  holdout->interval = in_lines ? contour_interval(predictor) : 0;
+  for (int64_t i = 0; holdout->interval > 0 && i < count; i += 2)
     holdout->cuts[i] = (rbf_cut){0.5 * holdout->cuts[i].radius, RBF_CUT_CONTOUR};
   /* Crossing tracks disagree, which shows only if one is cut and the others stay. */
-  holdout->tracks = in_lines && !holdout->contours && are_tracks(predictor);
+  holdout->tracks = in_lines && holdout->interval == 0 && are_tracks(predictor);
   for (int64_t i = 0; holdout->tracks && i < count; i++)
     holdout->cuts[i].shape = i % 3 ? RBF_CUT_TRACK : RBF_CUT_BALL;
   return RBF_OK;

@@ -12,9 +12,13 @@ typedef struct {
   rbf_cut *cuts;    /* [count] */
   double *values;   /* [count][outputs] */
   double *variance; /* [count]: each one's multiple of the smoothing */
-  bool wide_gaps;   /* much of the area lies far from the data, as between contours or tracks */
-  bool contours;    /* the even sites are without their whole contour */
-  bool tracks;      /* most sites are without a stretch of their own track only */
+  double
+      *nodes; /* [node_count][dims]: where a grid would ask; none if that is just like the sites */
+  int64_t node_count;
+  bool wide_gaps; /* much of the area lies far from the data, as between contours or tracks */
+  double
+      interval; /* between contours, else 0; the even sites are then without their whole contour */
+  bool tracks;  /* most sites are without a stretch of their own track only */
 } rbf_holdout;
 
 /* At most `wanted` of the predictor's points. `bounds` [2][frame->dims] is in users' coordinates. A

@@ -282,7 +282,7 @@ rbf_status rbf_find_likeliest(rbf_context *context, const rbf_predictor *data,
                       best->worst,  sample.count == data->tree->count,
                       c.trials};
   found->kernel.epsilon = exp(best->settings[0]) / deviations[0];
-  for (int axis = 0; tied < dims && axis < dims; axis++)
+  for (int axis = 0; scales && axis < dims; axis++)
     scales[axis] = exp(best->settings[axis]) / deviations[axis] / found->kernel.epsilon;
   return RBF_OK;
 }

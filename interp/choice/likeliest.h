@@ -13,7 +13,7 @@ typedef struct {
   int trials;
 } rbf_likeliest;
 
-/* The first `tied` axes keep their scale, as the first always does. Unless all are tied, `scales`
+/* The first `tied` axes keep their scale, as the first always does. Unless it is NULL, `scales`
  * [dims] receives each axis's. The predictor need not be prepared. The trial's scales and
  * anisotropy are applied to the points first. */
 rbf_status rbf_find_likeliest(rbf_context *context, const rbf_predictor *data,

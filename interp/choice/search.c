@@ -15,7 +15,7 @@ enum {
   MOST_SCALES = 16,
   SETTINGS = SCALE + MOST_SCALES
 };
-enum { MOST_TRIALS = 256, FEW_POINTS = 64, MOST_POINTS_FOR_FLAT_KERNELS = 1500 };
+enum { MOST_TRIALS = 256, MOST_POINTS_FOR_FLAT_KERNELS = 1500 };
 
 /* Rough data keep this much smoothing, which costs nothing and stops a close pair from raising a
  * spike. Smoothing that makes no odds to smooth data is dropped. */
@@ -305,8 +305,7 @@ static void look_beyond_powers(search *s) {
   rbf_likeliest found = {.lead = 0};
   if (open && s->proposal)
     found = *s->proposal;
-  else if (open && few && !(very_smooth && clean && tree->count > FEW_POINTS) &&
-           (smooth || noisy || tree->count <= FEW_POINTS))
+  else if (open && few && tree->count > RBF_HANDFUL && !(very_smooth && clean) && (smooth || noisy))
     found = propose(s);
   if (!open ? very_smooth || (few && smooth)
             : very_smooth && (clean || !few) && (tree->dims <= 3 || !s->proposal))
@@ -339,13 +338,19 @@ static void run_search(search *s, bool geographic) {
     look_beyond_powers(s);
 }
 
+/* In ranges of the values. Ground inside the last contour lies anywhere from on it to an interval
+ * beyond. */
+static double overshoot_for(double error, double interval) {
+  return rbf_tidy(fmin(fmin(2 * error, most_overshoot), interval > 0 ? 0.6 * interval : INFINITY));
+}
+
 void rbf_adopt_likeliest(const rbf_likeliest *likeliest, rbf_recipe *recipe, rbf_choice *choice) {
   recipe->kernel = likeliest->kernel;
   recipe->kernel.epsilon = rbf_tidy(recipe->kernel.epsilon);
   recipe->smoothing = rbf_tidy(likeliest->smoothing);
   *choice = (rbf_choice){likeliest->error, likeliest->trials};
   if (isnan(recipe->overshoot) && likeliest->worst > cliff_miss)
-    recipe->overshoot = rbf_tidy(fmin(2 * choice->error, most_overshoot));
+    recipe->overshoot = overshoot_for(choice->error, 0);
 }
 
 rbf_status rbf_search(rbf_context *context, const rbf_contest *contest, bool geographic,
@@ -377,6 +382,7 @@ rbf_status rbf_search(rbf_context *context, const rbf_contest *contest, bool geo
     cliff |= sqrt(contest->squares[i]) > cliff_miss;
   if (isnan(recipe->overshoot) && (!is_smooth(s) || contest->holdout.wide_gaps || cliff) &&
       choice->error > 1e-7)
-    recipe->overshoot = rbf_tidy(fmin(2 * choice->error, most_overshoot));
-  return RBF_OK;
+    recipe->overshoot = overshoot_for(choice->error, contest->holdout.interval / contest->units[0]);
+  rbf_trial trial = trial_of(s, &s->best);
+  return rbf_contest_error_at_nodes(context, contest, &trial, &choice->error);
 }

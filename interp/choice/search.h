@@ -6,6 +6,9 @@
 #include "interp/choice/contest.h"
 #include "interp/choice/likeliest.h"
 
+/* With no more points than this, the likelihood is consulted before any search. */
+enum { RBF_HANDFUL = 64 };
+
 /* Fills in the open parts of the recipe. If its scales are open, `scales` [frame dims] receives the
  * factors by which the contest's coordinates should change. `proposal` is NULL unless the
  * likelihood has set those coordinates' scales. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* How far afield a site looks, as for rbf_surveyor_create. */
-static const double reach = 0.4;
+static const double reach = 0.4, wide_reach = 0.75;
 
 enum { MOST_NEIGHBORS = 192, FEW_POINTS = 400, BATCHES_PER_TASK = 8 };
 
@@ -22,6 +22,10 @@ rbf_status rbf_predictor_prepare(rbf_context *context, rbf_pool *pool, rbf_predi
   RBF_TRY(rbf_pool_check(context, pool));
   RBF_TRY(rbf_point_scales(context, p->tree, scales));
   return rbf_surveyor_create(context, pool, p->tree, scales, reach, &p->surveyor);
+}
+
+rbf_status rbf_predictor_widen(rbf_context *context, rbf_pool *pool, rbf_predictor *p) {
+  return rbf_surveyor_create(context, pool, p->tree, p->surveyor.scales, wide_reach, &p->surveyor);
 }
 
 rbf_batch rbf_batch_create(rbf_pool *pool, const rbf_predictor *p) {

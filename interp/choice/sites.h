@@ -27,6 +27,9 @@ typedef struct {
 
 rbf_status rbf_predictor_prepare(rbf_context *context, rbf_pool *pool, rbf_predictor *predictor);
 
+/* Makes sites look farther afield, at coarser points: among lines of data, past their own line. */
+rbf_status rbf_predictor_widen(rbf_context *context, rbf_pool *pool, rbf_predictor *predictor);
+
 /* The surroundings of RBF_BATCH sites, in rows of that many numbers. Anchors come first, lowest
  * degree first, and the site itself last. */
 typedef struct {

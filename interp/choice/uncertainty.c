@@ -10,9 +10,12 @@
 #include <gsl/gsl_statistics_double.h>
 #include <rbfkit/uncertainty.h>
 
+#include <stdatomic.h>
+
 enum { CALIBRATION_SITES = 2000, NUMBERS_AT_ONCE = 1 << 18 };
 
 typedef struct {
+  rbf_pool pool; /* holds all of it */
   rbf_tree tree;
   rbf_predictor predictor;
   rbf_trial trial;
@@ -71,13 +74,20 @@ static double factor_for(int64_t count, double *sizes) {
   return trust * upper / 1.96 + (1 - trust) * sqrt(mean_square);
 }
 
-static rbf_status calibrate(rbf_context *context, const rbf_model *model, estimator *e) {
+static rbf_status calibrate(rbf_context *context, rbf_pool *lasting, const rbf_model *model,
+                            estimator *e) {
   RBF_SCOPED_POOL(pool);
   const double *bounds = NULL;
   rbf_holdout h;
   RBF_TRY(rbf_get_reals(context, model->contents, "bounds", 2, model->frame.dims, &bounds));
   RBF_TRY(
       rbf_hold_out(context, &pool, &e->predictor, &model->frame, bounds, CALIBRATION_SITES, 1, &h));
+  /* One line is smoother than the ground across lines, and a contour is not rough at all. */
+  if (h.tracks || h.interval > 0)
+    RBF_TRY(rbf_predictor_widen(context, lasting, &e->predictor));
+  /* A hole in a track is easier to bridge than a gap of that size beside it. */
+  for (int64_t i = 0; h.tracks && i < h.count; i++)
+    h.cuts[i].radius = 2 * (h.cuts[i].radius + e->predictor.spacing);
   int64_t outputs = model->outputs;
   double *values = RBF_TAKE(&pool, h.count * outputs, double),
          *variance = RBF_TAKE(&pool, h.count, double);
@@ -105,15 +115,40 @@ static rbf_status estimate(rbf_context *context, const rbf_model *model, const e
   double *sites = RBF_TAKE(&pool, count * e->tree.dims, double),
          *variance = RBF_TAKE(&pool, count, double);
   double *values = RBF_TAKE(&pool, count * outputs, double);
+  double *fitted = RBF_TAKE(&pool, count * outputs, double);
   bool *unusable = RBF_TAKE(&pool, count, bool);
   RBF_TRY(rbf_pool_check(context, &pool));
   RBF_TRY(rbf_map_queries(context, &model->frame, count, queries, sites, unusable));
   RBF_TRY(rbf_predict_sites(context, &e->predictor, &e->trial, count, sites, NULL, values, variance,
                             errors));
+  RBF_TRY(rbf_evaluate(context, model, count, queries, fitted, NULL));
+  /* Where the model and the nearby points disagree, one of them is that far out. */
   for (int64_t i = 0; i < count; i++)
     for (int64_t output = 0, at = i * outputs; output < outputs; output++, at++)
-      errors[at] =
-          unusable[i] ? NAN : e->factors[output] * sqrt((variance[i] + e->noise) * errors[at]);
+      errors[at] = unusable[i]
+                       ? NAN
+                       : hypot(e->factors[output] * sqrt((variance[i] + e->noise) * errors[at]),
+                               fitted[at] - values[at]);
+  return RBF_OK;
+}
+
+/* Threads that ask at once may each make one, and all but the first to finish drop theirs. */
+static rbf_status estimator_of(rbf_context *context, const rbf_model *model,
+                               const estimator **found) {
+  _Atomic(rbf_pool *) *kept = &((rbf_model *)model)->estimator;
+  if (!*kept) {
+    RBF_SCOPED_POOL(pool);
+    estimator *e = RBF_ZEROS(&pool, 1, estimator);
+    double *factors = RBF_TAKE(&pool, model->outputs, double);
+    RBF_TRY(rbf_pool_check(context, &pool));
+    e->factors = factors;
+    RBF_TRY(load_points(context, &pool, model, e));
+    RBF_TRY(calibrate(context, &pool, model, e));
+    e->pool = pool;
+    if (atomic_compare_exchange_strong(kept, &(rbf_pool *){NULL}, &e->pool))
+      pool = (rbf_pool){0};
+  }
+  *found = (const estimator *)*kept;
   return RBF_OK;
 }
 
@@ -125,13 +160,11 @@ rbf_status rbf_uncertainty(rbf_context *context, const rbf_model *model, int64_t
     return RBF_FAIL(context, RBF_BAD_DATA,
                     "only interpolants have an uncertainty, and this model is a network, a "
                     "surface or a least-squares polynomial");
-  RBF_SCOPED_POOL(pool);
-  estimator e = {.factors = RBF_TAKE(&pool, model->outputs, double)};
-  RBF_TRY(load_points(context, &pool, model, &e));
-  RBF_TRY(calibrate(context, model, &e));
-  int64_t step = RBF_MAX(NUMBERS_AT_ONCE / (model->outputs + e.tree.dims), 256);
+  const estimator *e = NULL;
+  RBF_TRY(estimator_of(context, model, &e));
+  int64_t step = RBF_MAX(NUMBERS_AT_ONCE / (model->outputs + e->tree.dims), 256);
   for (int64_t first = 0; first < count; first += step)
-    RBF_TRY(estimate(context, model, &e, RBF_MIN(step, count - first),
+    RBF_TRY(estimate(context, model, e, RBF_MIN(step, count - first),
                      queries + first * model->frame.dims, errors + first * model->outputs));
   return RBF_OK;
 }

@@ -182,3 +182,56 @@ def test_time_counts_between_stations_that_are_far_apart(rbfkit):
     units, queries = [1e5, 1e5, 365], scatter(500, 3, seed=1)
     fit = Fit(rbfkit, points * units, weather(points) + noise(3000, 0.05))
     assert rms(fit(queries * units) - weather(queries)) < 0.15
+
+
+def terrain(points):
+    return 200 * rough(points / 6) + 300 * hills(points)
+
+
+def contours(ground, interval, side=160):
+    """Where the levels cross the lines of a raster."""
+    nodes = np.stack(np.mgrid[0 : 1 : side * 1j, 0 : 1 : side * 1j], axis=-1)
+    heights = ground(nodes.reshape(-1, 2)).reshape(side, side)
+    rows = []
+    for places, lines in ((nodes, heights), (nodes.transpose(1, 0, 2), heights.T)):
+        level = np.floor(np.maximum(lines[:-1], lines[1:]) / interval) * interval
+        at = level > np.minimum(lines[:-1], lines[1:])
+        share = (level - lines[:-1])[at] / np.diff(lines, axis=0)[at]
+        crossings = places[:-1][at] + share[:, None] * np.diff(places, axis=0)[at]
+        rows.append(np.c_[crossings, level[at]])
+    return np.vstack(rows)[:, :2], np.vstack(rows)[:, 2]
+
+
+def on_lines(lines, along):
+    points = np.mgrid[0 : 1 : lines * 1j, 0 : 1 : along * 1j].reshape(2, -1).T
+    return points, terrain(points)
+
+
+@pytest.mark.parametrize(
+    "survey",
+    [lambda: contours(terrain, 50), lambda: on_lines(30, 300), lambda: on_lines(30, 30)],
+    ids=["contours", "tracks", "lattice"],
+)
+def test_stated_errors_hold_between_lines_of_data(rbfkit, survey):
+    fit = Fit(rbfkit, *survey())
+    errors = np.abs(fit(QUERIES) - terrain(QUERIES))
+    stated = fit.uncertainty(QUERIES)
+    assert np.mean(errors < 1.96 * stated) > 0.92
+    assert rms(stated) < 2.5 * rms(errors)
+    assert 0.5 < fit.report["expected_error"] / rms(errors) < 2
+
+
+def test_a_plain_stays_within_an_interval_of_its_last_contour(rbfkit):
+    def basin(points):
+        return 3000 * np.maximum(np.hypot(*(points - 0.5).T) - 0.3, 0) - 0.01
+
+    floor = 0.5 + 0.3 * (QUERIES - 0.5)
+    assert largest(Fit(rbfkit, *contours(basin, 50))(floor)) < 35
+
+
+def test_standard_errors_cover_ripples_where_the_values_are_all_zero(rbfkit):
+    def rain(points):
+        return np.maximum(hills(points) - 0.7, 0) ** 2
+
+    fit = Fit(rbfkit, scatter(500), rain(scatter(500)))
+    assert np.mean(np.abs(fit(QUERIES) - rain(QUERIES)) <= 1.96 * fit.uncertainty(QUERIES)) > 0.9

@@ -10,9 +10,9 @@ extern "C" {
 
 /* queries [count][dims] -> errors [count][outputs]: one standard error of the model's value as a
  * prediction of a new measurement there. It follows the local spacing and roughness, and is
- * calibrated on held-out points so that value +- 1.96 errors holds about 95% of them. Each call
- * repeats that calibration, so pass many queries at once. Networks and implicit surfaces have none.
- */
+ * calibrated on held-out points so that value +- 1.96 errors holds about 95% of them. The first
+ * call calibrates, and the model keeps that with a copy of its points. Networks and implicit
+ * surfaces have none. */
 rbf_status rbf_uncertainty(rbf_context *context, const rbf_model *model, int64_t count,
                            const double *queries, double *errors);
 
