@@ -24,6 +24,12 @@ bool rbf_kernel_is_compact(rbf_kernel_id id) {
   return table[id].tail == RBF_COMPACT;
 }
 
+double rbf_kernel_reach(const rbf_kernel *kernel) {
+  /* exp(-49) is 5e-22, below rounding error even under weights that cancel to five digits. */
+  double reach = rbf_kernel_is_compact(kernel->id) ? 1 : kernel->id == RBF_GAUSSIAN ? 7 : INFINITY;
+  return reach / kernel->epsilon;
+}
+
 rbf_status rbf_kernel_find(rbf_context *context, const char *name, rbf_kernel_id *id) {
   char spelled[32], names[256] = "";
   snprintf(spelled, sizeof spelled, "%s", name);

@@ -55,6 +55,8 @@ typedef struct {
 
 rbf_kernel_traits rbf_kernel_describe(const rbf_kernel *kernel);
 bool rbf_kernel_is_compact(rbf_kernel_id id);
+/* The distance beyond which the kernel adds nothing to a sum; infinite for most. */
+double rbf_kernel_reach(const rbf_kernel *kernel);
 rbf_status rbf_kernel_find(rbf_context *context, const char *name, rbf_kernel_id *id);
 
 /* The kernel of that exponent: linear, thin-plate, cubic or quintic at 1, 2, 3 and 5. */

@@ -75,35 +75,6 @@ rbf_status rbf_symmetric_eigen(rbf_context *context, int order, double *matrix, 
                lapack->dsyev(LAPACK_COL_MAJOR, 'V', 'L', order, matrix, order, values, work, room));
 }
 
-rbf_status rbf_select_columns(rbf_context *context, int rows, int columns, double *matrix, int most,
-                              int *rank, int32_t *order, double *sizes, double *upper) {
-  const rbf_lapack_calls *lapack;
-  RBF_TRY(rbf_lapack_load(context, &lapack));
-  RBF_SCOPED_POOL(pool);
-  lapack_int room = (LAPACK_BLOCK + 2) * (columns + 1);
-  double *work = RBF_TAKE(&pool, room, double);
-  RBF_TRY(rbf_pool_check(context, &pool));
-  memset(order, 0, columns * sizeof *order);
-  RBF_LAPACK_TURN(context, columns);
-  lapack_int info =
-      lapack->dgeqp3(LAPACK_COL_MAJOR, rows, columns, matrix, rows, order, sizes, work, room);
-  *rank = 0;
-  for (int64_t row = 0; info == 0 && row < RBF_MIN(most, RBF_MIN(rows, columns)); row++) {
-    double pivot = matrix[row * rows + row];
-    sizes[row] = fabs(pivot);
-    if (!(sizes[row] > 1e-18 * sizes[0]))
-      break;
-    for (int64_t column = 0; column < columns; column++)
-      upper[row * columns + column] = column < row ? 0 : (matrix[column * rows + row] /= pivot);
-    ++*rank;
-  }
-  if (info == 0)
-    info = lapack->dtrtri(LAPACK_COL_MAJOR, 'U', 'U', *rank, matrix, rows);
-  for (int column = 0; column < columns; column++)
-    order[column]--;
-  return check(context, info);
-}
-
 /* The triangle [R Q'B] of the rows so far, with room beneath it for the next. */
 typedef struct {
   const rbf_lapack_calls *lapack;

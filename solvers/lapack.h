@@ -23,13 +23,6 @@ void rbf_indefinite_solve(const rbf_context *context, const rbf_indefinite *syst
 /* Overwrites a symmetric matrix with its eigenvectors, one after another by rising eigenvalue. */
 rbf_status rbf_symmetric_eigen(rbf_context *context, int order, double *matrix, double *values);
 
-/* Chooses up to `most` columns of a matrix, from which the others follow, best first; the matrix is
- * overwritten. With its columns in `order` [columns], it is Q diag(sizes) [U V], where U is unit
- * upper triangular, of order *rank. The matrix's first *rank rows then hold [inverse(U) V] above
- * their diagonal, and `upper` [*rank][columns], row by row, holds [U V]. */
-rbf_status rbf_select_columns(rbf_context *context, int rows, int columns, double *matrix, int most,
-                              int *rank, int32_t *order, double *sizes, double *upper);
-
 /* Writes `rows` rows of [A B] from row `first`; columns lie `stride` apart. */
 typedef void (*rbf_row_source)(rbf_context *context, const void *data, int64_t first, int64_t rows,
                                double *block, int64_t stride);

@@ -8,8 +8,7 @@
 #include <lapacke.h>
 
 /* Only the _work forms: the others print when they cannot allocate. */
-#define RBF_LAPACK_CALLS(X)                                                                        \
-  X(dgelsd) X(dgeqp3) X(dgeqrf) X(dormqr) X(dsyev) X(dsytrf) X(dsytrs) X(dtrtri)
+#define RBF_LAPACK_CALLS(X) X(dgelsd) X(dgeqrf) X(dormqr) X(dsyev) X(dsytrf) X(dsytrs) X(dtrtri)
 
 typedef struct rbf_lapack_calls {
 #define RBF_LAPACK_MEMBER(name) __typeof__(LAPACKE_##name##_work) *(name);

@@ -1,6 +1,7 @@
 /* The dense method's function, by conjugate gradients over multipole or direct sums. */
 #include "interp/methods/methods.h"
 #include "interp/methods/preconditioner.h"
+#include "interp/sum/among.h"
 #include "interp/sum/multipole.h"
 #include "solvers/krylov.h"
 
@@ -33,7 +34,7 @@ typedef struct {
 static double product_cost(const rbf_problem *problem, bool *multipole) {
   const rbf_equations *e = &problem->equations;
   int dims = e->polynomial.dims;
-  double direct = (double)e->count * (double)e->count * (0.8 + 0.1 * dims), fast = INFINITY;
+  double direct = (double)e->count * (double)e->count * (0.45 + 0.05 * dims), fast = INFINITY;
   if (rbf_skeleton_suits(&e->kernel, dims))
     fast = rbf_multipole_sum_cost(dims, e->count, e->count) +
            rbf_multipole_setup_cost(dims) / (double)(USUAL_ITERATIONS * problem->outputs);
@@ -50,14 +51,14 @@ double rbf_fast_cost(const rbf_problem *problem) {
       e->polynomial.terms > MOST_TERMS || (!multipole && e->count > MOST_DIRECT))
     return INFINITY;
   /* Smoother kernels and more dimensions weaken the preconditioner. */
-  double iterations = USUAL_ITERATIONS * fmax(1, e->polynomial.dims / 2.5) *
+  double iterations = USUAL_ITERATIONS * fmax(1, e->polynomial.dims / 3.0) *
                       (traits.scaling == 0 || traits.scaling > 3 ? 3 : 1);
   return 4000 * (double)e->count + iterations * (double)problem->outputs * product;
 }
 
 double rbf_fast_bytes(const rbf_problem *problem) {
   const rbf_equations *e = &problem->equations;
-  return (double)e->count * ((e->polynomial.dims > 2 ? 1300 : 700) + 40.0 * e->polynomial.terms +
+  return (double)e->count * ((e->polynomial.dims > 2 ? 1700 : 770) + 40.0 * e->polynomial.terms +
                              24.0 * (double)problem->outputs);
 }
 
@@ -76,11 +77,10 @@ static void remove_polynomial(const solver *s, double *vector) {
 static rbf_status multiply(rbf_context *context, void *data, const double *weights, double *out) {
   const solver *s = data;
   const rbf_equations *e = s->equations;
-  rbf_expansion kernels = rbf_expansion_of(e, 1, weights, NULL);
-  kernels.polynomial.terms = 0;
+  rbf_sources points = {e->count, e->coords, weights};
   RBF_TRY(s->multipole
               ? rbf_multipole_apply(context, s->multipole, weights, s->product_error, 1, out, NULL)
-              : rbf_expansion_evaluate(context, &kernels, e->count, e->coords, out, NULL));
+              : rbf_sum_among(context, &e->kernel, e->polynomial.dims, &points, out));
   for (int64_t i = 0; e->smoothing && i < e->count; i++)
     out[i] += e->smoothing[i] * weights[i];
   remove_polynomial(s, out);

@@ -203,8 +203,8 @@ rbf_status rbf_preconditioner_create(rbf_context *context, const rbf_equations *
   (*preconditioner)->count = equations->count;
   stage s = {equations, anchors, *tree,
              .surroundings = tree->dims == 1   ? 16
-                             : tree->dims == 2 ? 76
-                                               : 108};
+                             : tree->dims == 2 ? 92
+                                               : 172};
   return build_stages(context, *preconditioner, &s);
 }
 

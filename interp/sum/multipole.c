@@ -425,10 +425,11 @@ rbf_status rbf_multipole_plan(rbf_context *context, rbf_pool *pool, const rbf_ke
 }
 
 double rbf_multipole_setup_cost(int dims) {
-  return dims == 1 ? 5e5 : dims == 2 ? 1e7 : 1e9;
+  return dims == 1 ? 5e5 : dims == 2 ? 5e6 : 3e8;
 }
 
+/* In 3-D the matrices between skeletons, which each sum makes anew, are a cost of their own. */
 double rbf_multipole_sum_cost(int dims, int64_t sources, int64_t targets) {
   double fewer = (double)RBF_MIN(sources, targets), more = (double)RBF_MAX(sources, targets);
-  return dims == 3 ? 7000 * fewer + 1500 * more : 600 * fewer + 250 * more;
+  return dims == 3 ? 1e8 + 7000 * fewer + 1500 * more : 600 * fewer + 250 * more;
 }

@@ -1,8 +1,7 @@
 #include "interp/sum/skeleton.h"
 
 #include "interp/polynomial.h"
-#include "solvers/lapack.h"
-#include "solvers/panel.h"
+#include "solvers/columns.h"
 
 #include <math.h>
 #include <string.h>
@@ -74,9 +73,9 @@ static void place_targets(int dims, int64_t count, double *targets) {
 /* A column for each node: its kernel at the targets, then its low monomials. */
 static void sample_fields(const rbf_context *context, const rbf_skeleton *s,
                           const rbf_kernel *kernel, const rbf_polynomial *low, int64_t count,
-                          const double *targets, double *matrix) {
+                          const double *targets, int64_t rows, double *matrix) {
   double weight = 1 / sqrt((double)count), point[3];
-  for (int j = 0; j < s->moments; j++, matrix += count + low->terms) {
+  for (int j = 0; j < s->moments; j++, matrix += rows) {
     node_point(s, j, point);
     RBF_DISPATCH(context, rbf_kernel_sum, kernel, s->dims, 1, &(rbf_sources){1, point, &weight},
                  count, targets, matrix, NULL);
@@ -86,16 +85,16 @@ static void sample_fields(const rbf_context *context, const rbf_skeleton *s,
   }
 }
 
-static void pack(const rbf_context *context, rbf_skeleton *s, const int32_t *order,
-                 const double *upper, const double *inverse, int64_t inverse_stride) {
+static void pack(const rbf_context *context, rbf_skeleton *s, const rbf_selection *chosen) {
   rbf_axis_map to_series = {{{0}}};
   map_nodes_to_series(s->order, &to_series);
   const rbf_axis_map *maps[] = {&to_series, &to_series, &to_series};
   for (int64_t i = 0; i < s->rank; i++) {
     double by_node[RBF_MAX_MOMENTS], by_moment[RBF_MAX_MOMENTS];
-    node_point(s, order[i], s->points + i * s->dims);
+    s->errors[i] = chosen->sizes[i];
+    node_point(s, chosen->order[i], s->points + i * s->dims);
     for (int j = 0; j < s->moments; j++) {
-      by_node[order[j]] = upper[i * s->moments + j];
+      by_node[chosen->order[j]] = chosen->upper[i * s->moments + j];
       by_moment[j] = 0;
     }
     RBF_DISPATCH(context, rbf_chebyshev_map, s->dims, s->order, maps, by_node, by_moment);
@@ -104,7 +103,7 @@ static void pack(const rbf_context *context, rbf_skeleton *s, const int32_t *ord
           by_moment[j];
     for (int64_t j = i; j < s->rank; j++)
       s->unmix[rbf_panel_at(i, j, s->rank)] = s->unmix_back[rbf_panel_at(j, i, s->rank)] =
-          inverse[j * inverse_stride + i];
+          chosen->inverse[i * s->rank + j];
   }
 }
 
@@ -120,19 +119,18 @@ rbf_status rbf_skeleton_create(rbf_context *context, rbf_pool *pool, const rbf_k
   rbf_polynomial low;
   int degree = (int)fmax(2, rbf_kernel_describe(kernel).scaling);
   RBF_TRY(rbf_polynomial_create(context, &scratch, dims, dims, NULL, degree, &low));
-  int64_t rows = count + low.terms;
+  int64_t rows = rbf_round_up(count + low.terms, RBF_PANEL);
   double *targets = RBF_TAKE(&scratch, count * dims, double);
   double *matrix = RBF_ZEROS(&scratch, rows * moments, double);
-  double *upper = RBF_TAKE(&scratch, (int64_t)most * moments, double);
-  int32_t *ranking = RBF_TAKE(&scratch, moments, int32_t);
   s->errors = RBF_TAKE(pool, moments, double);
   RBF_TRY(rbf_pool_check(context, &scratch));
   RBF_TRY(rbf_pool_check(context, pool));
   rbf_kernel unit = {kernel->id, 1, kernel->exponent};
   place_targets(dims, count, targets);
-  sample_fields(context, s, &unit, &low, count, targets, matrix);
-  RBF_TRY(rbf_select_columns(context, (int)rows, moments, matrix, most, &s->rank, ranking,
-                             s->errors, upper));
+  sample_fields(context, s, &unit, &low, count, targets, rows, matrix);
+  rbf_selection chosen;
+  RBF_TRY(rbf_select_columns(context, &scratch, rows, moments, matrix, most, &chosen));
+  s->rank = chosen.rank;
   int64_t padded = rbf_round_up(s->rank, RBF_PANEL);
   s->points = RBF_TAKE(pool, padded * dims, double);
   s->project = RBF_ZEROS(pool, padded * moments, double);
@@ -140,7 +138,7 @@ rbf_status rbf_skeleton_create(rbf_context *context, rbf_pool *pool, const rbf_k
   s->unmix = RBF_ZEROS(pool, padded * s->rank, double);
   s->unmix_back = RBF_ZEROS(pool, padded * s->rank, double);
   RBF_TRY(rbf_pool_check(context, pool));
-  pack(context, s, ranking, upper, matrix, rows);
+  pack(context, s, &chosen);
   map_halves(s);
   return RBF_OK;
 }

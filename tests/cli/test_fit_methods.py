@@ -118,3 +118,12 @@ def test_a_forced_method_that_cannot_serve_says_so(rbfkit):
     fit = ["fit", save("p.h5", points, rough(points)), "-o", "m.h5", "--method", "fast"]
     assert "leave out --method" in rbfkit.error(*fit, "--kernel", "smoothstep")
     assert "tolerance" in rbfkit.error(*fit, "--kernel", "quintic", "--tolerance", 1e-15)
+
+
+@pytest.mark.parametrize(("kernel", "epsilon"), [("gaussian", 45), ("wendland", 12)])
+def test_fast_skips_only_what_a_short_kernel_does_not_reach(rbfkit, kernel, epsilon):
+    points, queries = spread(3000, 2), scatter(300, 2)
+    values = rough(points)
+    options = ["--kernel", kernel, "--epsilon", epsilon, "--tolerance", 1e-9, "--method"]
+    dense, fast = (Fit(rbfkit, points, values, *options, m) for m in ("dense", "fast"))
+    assert largest(fast(queries) - dense(queries)) < 1e-7 * np.ptp(values)
