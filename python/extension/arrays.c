@@ -1,12 +1,37 @@
 /* Arrays in and out, through the buffer protocol, so that the build needs no NumPy headers. */
 #include "binding.h"
 
-static PyObject *numpy_empty;
+#include <stdlib.h>
+
+static PyObject *numpy_empty, *numpy_array, *storage_type;
+
+/* Memory that the library allocated, kept for as long as an array looks at it. */
+typedef struct {
+  PyObject base;
+  void *data;
+  Py_ssize_t bytes;
+} storage;
+
+static int lend_storage(PyObject *self, Py_buffer *view, int flags) {
+  return PyBuffer_FillInfo(view, self, ((storage *)self)->data, ((storage *)self)->bytes, 0, flags);
+}
+
+static void free_storage(PyObject *self) {
+  free(((storage *)self)->data);
+  PyObject_Free(self);
+  Py_DECREF(storage_type);
+}
 
 bool prepare_arrays(void) {
+  static PyType_Slot slots[] = {
+      {Py_bf_getbuffer, lend_storage}, {Py_tp_dealloc, free_storage}, {0}};
+  static PyType_Spec spec = {"rbfkit._core.Storage", sizeof(storage), 0,
+                             Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
   SCOPED_OBJECT(numpy) = PyImport_ImportModule("numpy");
   numpy_empty = numpy ? PyObject_GetAttrString(numpy, "empty") : NULL;
-  return numpy_empty != NULL;
+  numpy_array = numpy_empty ? PyObject_GetAttrString(numpy, "ndarray") : NULL;
+  storage_type = numpy_array ? PyType_FromSpec(&spec) : NULL;
+  return storage_type != NULL;
 }
 
 static bool refuse(const char *message) {
@@ -57,13 +82,18 @@ bool borrow_texts(library_call *call, PyObject *tuple, int64_t count, char ***te
   return true;
 }
 
-static PyObject *make_array(const char *dtype, int rank, const int64_t *shape, Py_buffer *view) {
+static PyObject *new_shape(int rank, const int64_t *shape) {
   SCOPED_OBJECT(lengths) = PyTuple_New(rank);
   for (int axis = 0; lengths && axis < rank; axis++) {
     PyObject *length = PyLong_FromLongLong(shape[axis]);
     if (!length || PyTuple_SetItem(lengths, axis, length) < 0)
       return NULL;
   }
+  return Py_XNewRef(lengths);
+}
+
+static PyObject *make_array(const char *dtype, int rank, const int64_t *shape, Py_buffer *view) {
+  SCOPED_OBJECT(lengths) = new_shape(rank, shape);
   if (!lengths)
     return NULL;
   /* NumPy is quicker to assume float64 than to be told. */
@@ -93,6 +123,17 @@ PyObject *copy_array(const char *dtype, int rank, const int64_t *shape, const vo
   if (array && data)
     memcpy(view.buf, data, view.len);
   return array;
+}
+
+PyObject *adopt_doubles(int rank, const int64_t *shape, double **data) {
+  SCOPED_OBJECT(owner) = (PyObject *)PyObject_New(storage, (PyTypeObject *)storage_type);
+  if (!owner)
+    return NULL;
+  storage *held = (storage *)owner;
+  held->data = *data, held->bytes = sizeof **data, *data = NULL;
+  for (int axis = 0; axis < rank; axis++)
+    held->bytes *= shape[axis];
+  return PyObject_CallFunction(numpy_array, "NsO", new_shape(rank, shape), "d", owner);
 }
 
 PyObject *new_text(const char *text) {

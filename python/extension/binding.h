@@ -71,6 +71,8 @@ bool borrow_points(library_call *call, PyObject *tuple, rbf_points *points);
 /* A new NumPy array, with its storage in *data. */
 PyObject *new_array(const char *dtype, int rank, const int64_t *shape, void **data);
 PyObject *copy_array(const char *dtype, int rank, const int64_t *shape, const void *data);
+/* An array on the library's memory, which it will free. *data becomes NULL. */
+PyObject *adopt_doubles(int rank, const int64_t *shape, double **data);
 /* None for NULL, as from copy_array. */
 PyObject *new_text(const char *text);
 PyObject *new_texts(char *const *texts, int64_t count);

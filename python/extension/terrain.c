@@ -28,11 +28,11 @@ static bool borrow_grid(library_call *call, PyObject *tuple, rbf_grid *grid) {
          borrow_texts(call, step_names, grid->steps, &grid->step_names);
 }
 
-static PyObject *grid_to_tuple(const rbf_grid *grid) {
+static PyObject *grid_to_tuple(rbf_grid *grid) {
   const rbf_geometry *nodes = &grid->geometry;
   int layers = grid->layers > 0 ? grid->layers : 1;
   int64_t shape[] = {layers, rbf_grid_planes(grid) / layers, nodes->ny, nodes->nx};
-  return Py_BuildValue("N(dd)(dd)NNNNNNid(dd)", copy_array("d", 4, shape, grid->values), nodes->x0,
+  return Py_BuildValue("N(dd)(dd)NNNNNNid(dd)", adopt_doubles(4, shape, &grid->values), nodes->x0,
                        nodes->y0, nodes->dx, nodes->dy, PyBool_FromLong(nodes->cell),
                        PyBool_FromLong(nodes->geographic), new_texts(grid->layer_names, shape[0]),
                        new_texts(grid->step_names, shape[1]), new_text(grid->units),

@@ -53,10 +53,10 @@ def _is_tuple_of_columns(data: Any) -> bool:
 def column_names(data: Any) -> Names:
     """The names of a data frame's columns or a structured array's fields, if they are texts."""
     names: Sequence[Any]
+    if isinstance(data, np.ndarray):
+        return data.dtype.names
     if _is_tuple_of_columns(data):
         names = [getattr(column, "name", None) for column in data]
-    elif isinstance(data, np.ndarray):
-        names = data.dtype.names or [None]
     elif hasattr(data, "columns"):
         names = list(data.columns)
     else:
@@ -66,7 +66,9 @@ def column_names(data: Any) -> Names:
 
 def table(data: Any) -> Doubles:
     """Like `doubles`, but a tuple of arrays or a structured array gives the last axis."""
-    if isinstance(data, np.ndarray) and data.dtype.names:
+    if isinstance(data, np.ndarray):
+        if not data.dtype.names:
+            return doubles(data)
         data = tuple(data[name] for name in data.dtype.names)
     if _is_tuple_of_columns(data):
         return doubles(np.stack(np.broadcast_arrays(*map(doubles, data)), axis=-1))

@@ -76,6 +76,8 @@ class Model:
 
     def _queries(self, x: Any) -> tuple[Doubles, tuple[int, ...]]:
         array = table(self._by_name(x) if column_names(x) else x)
+        if array.ndim == 2 and array.shape[1] == self.dims:
+            return array, (len(array), *self._value_shape)
         if self.dims == 1 and (array.ndim < 2 or array.shape[-1] != 1):
             array = array[..., None]
         if array.shape[-1:] != (self.dims,):
@@ -131,7 +133,8 @@ def fit(points: Any, values: Any = None, **options: Any) -> Model:
         The points' coordinate system, such as "EPSG:4326".
     """
     data = scattered("fit", points, values, options)
-    return Model(_core.fit(data, option_pairs("fit", options)), np.ndim(values) > 1)
+    axes = values.ndim if isinstance(values, np.ndarray) else np.ndim(values)
+    return Model(_core.fit(data, option_pairs("fit", options)), axes > 1)
 
 
 @lists_options

@@ -42,6 +42,8 @@ def _options_of(verb: str) -> dict[str, Row]:
 
 
 def _as_text(value: Any, hint: str) -> str:
+    if type(value) in (str, int, float):
+        return str(value)
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if isinstance(value, os.PathLike):

@@ -13,7 +13,7 @@ FilePath = str | os.PathLike[str]
 
 
 def is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)
+    return isinstance(source, str) or hasattr(source, "__fspath__")
 
 
 def existing(path: FilePath) -> FilePath:
@@ -43,13 +43,16 @@ def scattered(verb: str, points: Any, values: Any, options: dict[str, Any]) -> P
         options.update(values=values, crs=crs)
         data = Points(*_core.read_points(existing(points), planar, take_reading_options(options)))
     else:
-        data = from_arrays(points, values)._replace(crs=crs)
-        if geographic is not False:
+        data = from_arrays(points, values)
+        if crs is not None:
+            data = data._replace(crs=crs)
+        if geographic is not False and (crs is not None or data.coord_names):
             data = _on_the_globe(data, may_reorder=planar)
     if geographic is not None:
         data = data._replace(geographic=bool(geographic))
     count = len(data.coords)
-    if np.ndim(options.get("smoothing", 0)) > 0:
+    smoothing = options.get("smoothing", 0)
+    if not isinstance(smoothing, (int, float, str)) and np.ndim(smoothing) > 0:
         data = data._replace(smoothing=per_point(options.pop("smoothing"), count, "smoothing"))
     if (errors := options.pop("errors", None)) is not None:
         data = data._replace(errors=per_point(errors, count, "errors"))
@@ -84,7 +87,7 @@ def from_arrays(points: Any, values: Any) -> Points:
             f"points and values need a row for each point; their shapes are {coords.shape} and "
             f"{columns.shape}"
         )
-    return Points(coords, columns, coord_names=names, value_names=column_names(values))
+    return Points(coords, columns, None, None, names, column_names(values))
 
 
 def _on_the_globe(data: Points, may_reorder: bool) -> Points:

@@ -134,3 +134,11 @@ def test_fill_values_in_an_array_are_missing(tilted):
     grid = rbfkit.grid(np.r_[points, [[3.4e38, 0.5]]], np.r_[3.4e38, values[1:], 0], size=20)
     assert grid.report["missing"] == 2
     assert_allclose(grid.z, plane_on(grid), atol=1e-5)
+
+
+def test_heights_outlive_their_grid_and_can_be_changed():
+    points = np.random.default_rng(0).random((50, 2))
+    z = rbfkit.grid(points, points[:, 0], size=300, region=(0, 1, 0, 1), kernel="thin_plate").z
+    rbfkit.grid(points, -points[:, 0], size=300, region=(0, 1, 0, 1), kernel="thin_plate")
+    z += 1
+    assert np.abs(z - np.linspace(1, 2, 300)).max() < 1e-9
