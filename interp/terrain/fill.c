@@ -13,7 +13,7 @@ static const struct {
 #define RIM 3.0
 
 enum { CANDIDATES = sizeof candidates / sizeof *candidates, SLACK = 0, USUAL = 1 };
-enum { CLASSES = 4, FEWEST_TRIALS = 6, MOST_TRIALS = 96, LONG_SHORE = 2000 };
+enum { CLASSES = 4, FEWEST_TRIALS = 6, MOST_TRIALS = 32, LONG_SHORE = 2000 };
 
 typedef struct {
   const rbf_void *gap;

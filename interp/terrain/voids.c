@@ -5,9 +5,11 @@
 
 #include <rbfkit/fit.h>
 
+#include <string.h>
+
 /* The ring holds the valid nodes within RING rows and columns of the void. */
 enum { RING = 2, RING_AREA = 25, TRIAL_RING = 240, TRIAL_NODES = 100, SHIFT_TRIES = 40 };
-enum { GRAIN_RIM = 7, GRAIN_SAMPLES = 2000 };
+enum { GRAIN_RIM = 7, GRAIN_SAMPLES = 2000, NODES_PER_TASK = 1 << 16 };
 enum { VALID, UNSEEN, SEEN };
 
 /* Lists the void in `nodes`, which serves as the queue. */
@@ -36,23 +38,39 @@ static rbf_void flood(const rbf_voids *set, int64_t first, int64_t *nodes) {
   return gap;
 }
 
+typedef struct {
+  const rbf_voids *set;
+  _Atomic int64_t blanks;
+} marking;
+
+static rbf_status mark_blanks(rbf_context *worker, void *shared, int64_t task) {
+  (void)worker;
+  marking *job = shared;
+  const double *restrict values = job->set->values;
+  uint8_t *restrict blank = job->set->blank;
+  int64_t nodes = job->set->geometry->nx * job->set->geometry->ny, blanks = 0;
+  for (int64_t node = task * NODES_PER_TASK; node < RBF_MIN((task + 1) * NODES_PER_TASK, nodes);
+       node++)
+    blanks += blank[node] = isfinite(values[node]) ? VALID : UNSEEN;
+  job->blanks += blanks;
+  return RBF_OK;
+}
+
 rbf_status rbf_voids_find(rbf_context *context, rbf_pool *pool, rbf_voids *set) {
-  int64_t nodes = set->geometry->nx * set->geometry->ny, blanks = 0, runs = 1;
-  set->blank = RBF_TAKE(pool, nodes, uint8_t);
+  int64_t nodes = set->geometry->nx * set->geometry->ny, runs = set->geometry->ny + 1;
+  uint8_t *blank = set->blank = RBF_TAKE(pool, nodes, uint8_t);
   RBF_TRY(rbf_pool_check(context, pool));
-  for (int64_t node = 0; node < nodes; node++) {
-    set->blank[node] = isfinite(set->values[node]) ? VALID : UNSEEN;
-    blanks += set->blank[node];
-    runs += node > 0 && set->blank[node] > set->blank[node - 1];
+  marking job = {set, 0};
+  RBF_TRY(rbf_parallel_for(context, NULL, rbf_ceil_div(nodes, NODES_PER_TASK), mark_blanks, &job));
+  for (int64_t node = 1; node < nodes; node++)
+    runs += blank[node] > blank[node - 1];
+  int64_t *listed = RBF_TAKE(pool, job.blanks, int64_t);
+  set->voids = RBF_TAKE(pool, runs, rbf_void);
+  RBF_TRY(rbf_pool_check(context, pool));
+  for (const uint8_t *at = blank; (at = memchr(at, UNSEEN, blank + nodes - at));) {
+    set->voids[set->count] = flood(set, at - blank, listed);
+    listed += set->voids[set->count++].count;
   }
-  int64_t *listed = RBF_TAKE(pool, blanks, int64_t);
-  set->voids = RBF_TAKE(pool, runs + set->geometry->ny, rbf_void);
-  RBF_TRY(rbf_pool_check(context, pool));
-  for (int64_t node = 0; node < nodes; node++)
-    if (set->blank[node] == UNSEEN) {
-      set->voids[set->count] = flood(set, node, listed);
-      listed += set->voids[set->count++].count;
-    }
   return RBF_OK;
 }
 
