@@ -22,7 +22,8 @@
 // clang-format off
 #define RBF_GDAL_CALLS(X)                                                                          \
   X(CPLCalloc) X(CPLDestroyXMLNode) X(CPLGetXMLValue) X(CPLHTTPPopFetchCallback)                   \
-  X(CPLHTTPPushFetchCallback) X(CPLParseXMLFile) X(GDALGetDescription) X(GDALIdentifyDriverEx)     \
+  X(CPLHTTPPushFetchCallback) X(CPLParseXMLFile) X(GDALGetBlockSize) X(GDALGetDatasetDriver) \
+  X(GDALGetDescription) X(GDALIdentifyDriverEx)     \
   X(CPLErrorReset) X(CPLGetLastErrorMsg) X(CPLGetLastErrorType) X(CPLPopErrorHandler)              \
   X(CPLPushErrorHandler) X(CPLQuietErrorHandler) X(CPLSetThreadLocalConfigOption)                  \
   X(GDALAllRegister) X(GDALClose) X(GDALDatasetGetLayer) X(GDALDatasetGetLayerCount)               \

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_NUMBERS = 1 << 20, FEWEST_BLOCK_ROWS = 1 << 14 };
+enum { BLOCK_NUMBERS = 1 << 18, FEWEST_BLOCK_ROWS = 1 << 14 };
 
 typedef struct {
   int64_t first, rows;

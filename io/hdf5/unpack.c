@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_MARKERS = 16 };
-
 typedef struct {
   hid_t dataset;
   bool single, whole;
@@ -71,25 +69,15 @@ static void read_range(const storage *form, double scale, double offset, double 
 
 void rbf_h5_unpack(hid_t dataset, int64_t count, double *numbers) {
   storage form = storage_of(dataset);
-  double markers[MOST_MARKERS], range[2];
-  int marker_count = read_like_data(&form, "_FillValue", 1, markers);
-  if (!marker_count && form.whole)
-    marker_count = read_default_fill(dataset, markers);
-  marker_count += read_like_data(&form, "missing_value", MOST_MARKERS - 1, markers + marker_count);
-  double scale = rbf_h5_number(dataset, "scale_factor", 1);
-  double offset = rbf_h5_number(dataset, "add_offset", 0);
-  read_range(&form, scale, offset, range);
-  bool packed = scale != 1 || offset != 0;
+  rbf_packing packing = {.scale = rbf_h5_number(dataset, "scale_factor", 1),
+                         .offset = rbf_h5_number(dataset, "add_offset", 0)};
+  int fills = read_like_data(&form, "_FillValue", 1, packing.markers);
+  if (!fills && form.whole)
+    fills = read_default_fill(dataset, packing.markers);
+  packing.marker_count =
+      fills + read_like_data(&form, "missing_value", RBF_MOST_MARKERS - 1, packing.markers + fills);
+  read_range(&form, packing.scale, packing.offset, packing.valid);
   for (int64_t i = 0; form.turn != 0 && i < count; i++)
     numbers[i] += numbers[i] < 0 ? form.turn : 0;
-  for (int64_t i = 0; i < count; i++) {
-    double stored = numbers[i];
-    bool missing = stored < range[0] || stored > range[1] || rbf_is_filler(stored);
-    for (int k = 0; k < marker_count; k++)
-      missing |= stored == markers[k];
-    if (missing)
-      numbers[i] = NAN;
-    else if (packed)
-      numbers[i] = stored * scale + offset;
-  }
+  rbf_unpack(&packing, count, numbers);
 }

@@ -3,7 +3,7 @@
 #include "core/xyz.h"
 #include "io/formats.h"
 #include "io/mesh/cloud.h"
-#include "io/mesh/source.h"
+#include "io/text/source.h"
 
 #include <rbfkit/files.h>
 

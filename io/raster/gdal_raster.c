@@ -10,7 +10,7 @@
 #ifdef RBF_GDAL_LIBRARY
 
 /* GDAL's cache is emptied after about this many nodes, so that it does not hold the whole grid. */
-enum { CACHED_NODES = 1 << 22 };
+enum { CACHED_NODES = 1 << 16 };
 
 static const GDALDataType types[] = {
     [RBF_STORE_DEFAULT] = GDT_Unknown, [RBF_STORE_DOUBLE] = GDT_Float64,
@@ -71,35 +71,48 @@ static void read_storage(const rbf_gdal *gdal, GDALRasterBandH band, const char 
   }
 }
 
+/* Rows go straight to their places, a few at a time, so that they are unpacked in the cache. */
 static rbf_status read_values(rbf_context *context, const rbf_gdal *gdal, GDALDatasetH dataset,
-                              const char *path, rbf_grid *grid) {
+                              const char *path, bool from_north, rbf_grid *grid) {
   RBF_SCOPED_POOL(pool);
   GDALRasterBandH band = gdal->GDALGetRasterBand(dataset, 1);
-  int nx = (int)grid->geometry.nx, ny = (int)grid->geometry.ny, step = CACHED_NODES / nx;
-  double scale = gdal->GDALGetRasterScale(band, NULL),
-         offset = gdal->GDALGetRasterOffset(band, NULL);
-  bool masked = gdal->GDALGetMaskFlags(band) & GMF_PER_DATASET, packed = scale != 1 || offset != 0;
+  int nx = (int)grid->geometry.nx, ny = (int)grid->geometry.ny, block_width, block_height;
+  gdal->GDALGetBlockSize(band, &block_width, &block_height);
+  int step = (int)RBF_MIN(rbf_round_up(CACHED_NODES / nx + 1, RBF_MAX(block_height, 1)), ny);
+  rbf_packing packing = RBF_PLAIN_PACKING;
+  packing.scale = gdal->GDALGetRasterScale(band, NULL);
+  packing.offset = gdal->GDALGetRasterOffset(band, NULL);
+  packing.markers[packing.marker_count++] = grid->no_data;
+  bool masked = gdal->GDALGetMaskFlags(band) & GMF_PER_DATASET;
   bool signed_bytes = has_signed_bytes(gdal, band);
-  uint8_t *mask = RBF_TAKE(&pool, masked ? CACHED_NODES : 0, uint8_t);
+  uint8_t *mask = RBF_TAKE(&pool, masked ? (int64_t)step * nx : 0, uint8_t);
   RBF_TRY(rbf_pool_check(context, &pool));
+  RBF_TRY(rbf_reserve_values(context, path, grid));
   for (int row = 0; row < ny; row += step) {
-    int rows = RBF_MIN(step, ny - row);
-    double *values = grid->values + (int64_t)row * nx;
-    if (gdal->GDALRasterIO(band, GF_Read, 0, row, nx, rows, values, nx, rows, GDT_Float64, 0, 0) ||
-        (masked && gdal->GDALRasterIO(gdal->GDALGetMaskBand(band), GF_Read, 0, row, nx, rows, mask,
-                                      nx, rows, GDT_Byte, 0, 0)))
+    int rows = RBF_MIN(step, ny - row), line = from_north ? -nx : nx;
+    int64_t count = (int64_t)rows * nx, first = from_north ? count - nx : 0;
+    double *values = grid->values + (int64_t)(from_north ? ny - row - rows : row) * nx;
+    if (gdal->GDALRasterIO(band, GF_Read, 0, row, nx, rows, values + first, nx, rows, GDT_Float64,
+                           0, line * (int)sizeof *values) ||
+        (masked && gdal->GDALRasterIO(gdal->GDALGetMaskBand(band), GF_Read, 0, row, nx, rows,
+                                      mask + first, nx, rows, GDT_Byte, 0, line)))
       return RBF_GDAL_FAIL(context, gdal, "read", path);
-    for (int i = 0; signed_bytes && i < nx * rows; i++)
+    for (int64_t i = 0; signed_bytes && i < count; i++)
       values[i] -= values[i] > INT8_MAX ? 256 : 0;
-    for (int i = 0; i < nx * rows; i++)
-      if (values[i] == grid->no_data || rbf_is_filler(values[i]) || (masked && !mask[i]))
-        values[i] = NAN;
-      else if (packed)
-        values[i] = values[i] * scale + offset;
+    for (int64_t i = 0; masked && i < count; i++)
+      values[i] = mask[i] ? values[i] : NAN;
+    rbf_unpack(&packing, count, values);
     gdal->GDALFlushCache(dataset);
     RBF_TRY(rbf_progress(context, "reading", (double)row / ny));
   }
   return RBF_OK;
+}
+
+static bool is_plain_esri_grid(const rbf_gdal *gdal, GDALDatasetH dataset) {
+  GDALRasterBandH band = gdal->GDALGetRasterBand(dataset, 1);
+  return strcmp(gdal->GDALGetDescription(gdal->GDALGetDatasetDriver(dataset)), "AAIGrid") == 0 &&
+         gdal->GDALGetRasterScale(band, NULL) == 1 && gdal->GDALGetRasterOffset(band, NULL) == 0 &&
+         !(gdal->GDALGetMaskFlags(band) & GMF_PER_DATASET);
 }
 
 static rbf_status read_dataset(rbf_context *context, const rbf_gdal *gdal, GDALDatasetH dataset,
@@ -117,9 +130,11 @@ static rbf_status read_dataset(rbf_context *context, const rbf_gdal *gdal, GDALD
   grid->units = copy_unless_empty(gdal->GDALGetRasterUnitType(band));
   if (!with_values)
     return RBF_OK;
-  RBF_TRY(rbf_reserve_values(context, path, grid));
-  RBF_TRY(read_values(context, gdal, dataset, path, grid));
-  rbf_flip_grid(grid, flips[0], flips[1]);
+  RBF_TRY(rbf_check_raster_header(context, path, grid));
+  RBF_TRY(flips[1] && is_plain_esri_grid(gdal, dataset)
+              ? rbf_read_esri_values(context, path, grid)
+              : read_values(context, gdal, dataset, path, flips[1], grid));
+  rbf_flip_grid(grid, flips[0], false);
   return RBF_OK;
 }
 

@@ -10,14 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static rbf_status check_header(rbf_context *context, const char *path, const rbf_grid *grid) {
+rbf_status rbf_check_raster_header(rbf_context *context, const char *path, const rbf_grid *grid) {
   if (rbf_grid_check(context, grid, false) != RBF_OK)
     return RBF_FAIL(context, RBF_BAD_DATA, "%s: %s", path, context->message);
   return RBF_OK;
 }
 
 rbf_status rbf_reserve_values(rbf_context *context, const char *path, rbf_grid *grid) {
-  RBF_TRY(check_header(context, path, grid));
+  RBF_TRY(rbf_check_raster_header(context, path, grid));
   int64_t count = grid->geometry.nx * grid->geometry.ny * rbf_grid_planes(grid);
   RBF_TRY(rbf_require_memory(context, 8 * (double)count, path));
   grid->values = rbf_allocate(count, sizeof(double), false);
@@ -63,7 +63,7 @@ static rbf_status read_any(rbf_context *context, const char *path, const rbf_opt
     RBF_TRY(rbf_read_netcdf(context, path, options->values.text, with_values, grid));
   else
     RBF_TRY(rbf_read_with_gdal(context, path, with_values, grid));
-  RBF_TRY(check_header(context, path, grid));
+  RBF_TRY(rbf_check_raster_header(context, path, grid));
   if (with_values && options->nodata.text)
     blank_marked(grid, options->nodata.number);
   if (options->crs.text) {

@@ -22,6 +22,10 @@ rbf_status rbf_read_srtm(rbf_context *context, const char *path, bool with_value
 /* Whether an HDF5 file holds a grid with its axes. */
 bool rbf_holds_netcdf_grid(const char *path, const char *dataset);
 
+/* The values of an Esri ASCII grid whose header is in `grid`. */
+rbf_status rbf_read_esri_values(rbf_context *context, const char *path, rbf_grid *grid);
+
+rbf_status rbf_check_raster_header(rbf_context *context, const char *path, const rbf_grid *grid);
 /* Checks the header, and allocates the values. */
 rbf_status rbf_reserve_values(rbf_context *context, const char *path, rbf_grid *grid);
 

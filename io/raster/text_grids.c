@@ -2,12 +2,12 @@
 #include "core/memory.h"
 #include "core/number.h"
 #include "io/raster/spool.h"
+#include "io/text/numbers.h"
 
 #include <rbfkit/crs.h>
 #include <rbfkit/point_files.h>
 
 #include <limits.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -27,30 +27,37 @@ static void print_header(FILE *file, const rbf_geometry *geometry, double no_dat
   print_setting(file, square ? "cellsize" : "dx", geometry->dx);
   if (!square)
     print_setting(file, "dy", geometry->dy);
-  fprintf(file, "NODATA_value %.17g\n", no_data);
+  print_setting(file, "NODATA_value", no_data);
+}
+
+/* Nine digits tell all floats apart. */
+static double to_nine_digits(double number) {
+  double scale = number == 0 ? 1 : pow(10, 8 - floor(log10(fabs(number))));
+  return scale >= 1 && scale <= 1e22 ? nearbyint(number * scale) / scale : number;
 }
 
 static rbf_status print_grid(rbf_context *context, const rbf_spool *spool, FILE *file) {
   RBF_SCOPED_POOL(pool);
   const rbf_geometry *geometry = &spool->header->geometry;
   double *row = RBF_TAKE(&pool, geometry->nx, double), no_data = -9999;
+  char *line = RBF_TAKE(&pool, geometry->nx * (RBF_LONGEST_NUMBER + 1) + RBF_NUMBER_SCRATCH, char);
   RBF_TRY(rbf_pool_check(context, &pool));
   /* The deepest seas reach below the usual marker. */
   while (no_data >= spool->range.low - 1 && isfinite(no_data))
     no_data = 10 * no_data - 9;
   print_header(file, geometry, no_data);
-  int digits = spool->header->storage == RBF_STORE_FLOAT ? 9 : 17;
+  bool single = spool->header->storage == RBF_STORE_FLOAT;
   for (int64_t from_top = 0; from_top < geometry->ny; from_top++) {
     RBF_TRY(rbf_spool_row(context, spool, 0, from_top, row));
-    for (int64_t column = 0; column < geometry->nx; column++) {
-      char text[RBF_NUMBER_LENGTH], end = column + 1 < geometry->nx ? ' ' : '\n';
-      if (isnan(row[column]))
-        fprintf(file, "%.17g%c", no_data, end);
-      else if (digits == 17)
-        fprintf(file, "%s%c", rbf_format_number(row[column], text), end);
-      else
-        fprintf(file, "%.*g%c", digits, row[column], end);
+    char *end = line;
+    for (const double *value = row; value < row + geometry->nx; value++) {
+      end = rbf_print_number(end, isnan(*value) ? no_data
+                                  : single      ? to_nine_digits(*value)
+                                                : *value);
+      *end++ = ' ';
     }
+    end[-1] = '\n';
+    fwrite(line, 1, end - line, file);
   }
   return RBF_OK;
 }
@@ -76,10 +83,7 @@ static rbf_status write_projection(rbf_context *context, const rbf_spool *spool)
 rbf_status rbf_write_esri_ascii(rbf_context *context, const rbf_spool *spool) {
   rbf_output output;
   RBF_TRY(rbf_output_open(context, spool->path, &output));
-  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
   rbf_status status = print_grid(context, spool, output.file);
-  uselocale(before);
-  freelocale(plain);
   if (status == RBF_OK)
     status = write_projection(context, spool);
   return rbf_output_close(context, &output, status);

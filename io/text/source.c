@@ -1,4 +1,4 @@
-#include "io/mesh/source.h"
+#include "io/text/source.h"
 
 #include "io/output.h"
 #include "io/text/numbers.h"

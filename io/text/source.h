@@ -1,6 +1,6 @@
 /* A whole file in memory, read as words and numbers. */
-#ifndef RBF_IO_MESH_SOURCE_H
-#define RBF_IO_MESH_SOURCE_H
+#ifndef RBF_IO_TEXT_SOURCE_H
+#define RBF_IO_TEXT_SOURCE_H
 
 #include "core/memory.h"
 
