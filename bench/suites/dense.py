@@ -15,6 +15,7 @@ from scipy.stats import qmc
 from harness import Bench, best_time, format_seconds
 from suites._samples import FIELDS, Array, Sample, franke, smooth_values, uniform_sample
 from suites._solvers import fit_ours, fit_scipy, predictions, repeats_for, verdict
+from width.peers import POLYNOMIAL_KERNELS, plain_solve
 
 SCIPY_KERNELS = (
     "thin_plate_spline",
@@ -26,14 +27,13 @@ SCIPY_KERNELS = (
     "inverse_multiquadric",
     "inverse_quadratic",
 )
-# Kernels that SciPy lacks, each with its formula and the kernel of SciPy's that is most like it.
-OTHER_KERNELS: dict[str, tuple[Callable[[Array], Array], str]] = {
-    "power": (lambda x: x**1.5, "thin_plate_spline"),
-    "logistic": (lambda x: 1 / (1 + np.exp(-np.minimum(x, 5))), "gaussian"),
-    "smoothstep": (lambda x: np.maximum(1 - x, 0) ** 2 * (1 + 2 * x), "cubic"),
-    "wendland": (lambda x: np.maximum(1 - x, 0) ** 4 * (1 + 4 * x), "cubic"),
+# Kernels that SciPy lacks, each with the kernel of SciPy's that is most like it.
+OTHER_KERNELS = {
+    "power": "thin_plate_spline",
+    "logistic": "gaussian",
+    "smoothstep": "cubic",
+    "wendland": "cubic",
 }
-POLYNOMIAL_KERNELS = {"quadric": 2, "quartic": 4}
 
 
 def kernel_options(kernel: str, epsilon: float) -> dict[str, object]:
@@ -98,7 +98,7 @@ def case_evaluate(bench: Bench) -> None:
     for kernel in (*SCIPY_KERNELS, *OTHER_KERNELS):
         options = kernel_options(kernel, epsilon)
         ours = fit_ours(bench, sample, queries, 5, method="dense", **options)
-        like = OTHER_KERNELS[kernel][1] if kernel in OTHER_KERNELS else kernel
+        like = OTHER_KERNELS.get(kernel, kernel)
         target = 10 if kernel == "thin_plate_spline" else 5
         bench.compare(kernel, ours.evaluate, f"SciPy {like}", theirs[like], target)
 
@@ -108,13 +108,7 @@ def reference(kernel: str, epsilon: float, sample: Sample, queries: Array) -> Ar
     points, values = sample.points, sample.values
     if kernel in SCIPY_KERNELS:
         return RBFInterpolator(points, values, kernel=kernel, epsilon=epsilon)(queries)
-    among, across = epsilon * cdist(points, points), epsilon * cdist(queries, points)
-    if power := POLYNOMIAL_KERNELS.get(kernel):
-        return across**power @ np.linalg.lstsq(among**power, values, rcond=1e-11)[0]
-    formula, ones = OTHER_KERNELS[kernel][0], np.ones((len(points), 1))
-    system = np.block([[formula(among), ones], [ones.T, np.zeros((1, 1))]])
-    solution = np.linalg.solve(system, np.r_[values, 0])
-    return formula(across) @ solution[:-1] + solution[-1]
+    return plain_solve(kernel, epsilon, points, values, queries)
 
 
 def case_agreement(bench: Bench) -> None:

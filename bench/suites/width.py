@@ -13,6 +13,7 @@ from functools import partial
 from harness import Bench
 from width import inputs
 from width.contestant import Options
+from width.peers import FORMULAS
 from width.race import Job, race
 
 SIZED_KERNELS = "gaussian multiquadric inverse inverse_quadratic logistic smoothstep wendland"
@@ -51,7 +52,11 @@ def kernel_options(kernel: str, size: int) -> Options:
 def case_kernels(bench: Bench) -> None:
     "Fit so many points, and evaluate at as many."
     kernels = (OTHER_KERNELS + " " + SIZED_KERNELS).split()
-    run(bench, (replace(fitting(k), options=partial(kernel_options, k)) for k in kernels))
+    for kernel in kernels:
+        peer = "numpy_fit" if kernel in FORMULAS else "scipy_fit"
+        run(
+            bench, [replace(fitting(kernel), options=partial(kernel_options, kernel), peers=[peer])]
+        )
 
 
 def case_methods(bench: Bench) -> None:
@@ -70,7 +75,7 @@ def case_methods(bench: Bench) -> None:
         fitting("1-D", {"dims": 1}, kernel="cubic"),
         plate("3-D", {"dims": 3}),
         plate("10-D", {"dims": 10}),
-        replace(plate("50 values", {"outputs": 50}), commands=()),
+        replace(plate("50 values", {"outputs": 50}), reading={"values": "v*"}),
         replace(fitting("no options", {"noise": 0.03}), peers=searches),
         replace(fitting("no options, 5-D", {"noise": 0.03, "dims": 5}), peers=searches),
     ]

@@ -9,14 +9,22 @@ import numpy as np
 from width.contestant import Array, Options, Work, columns, predicting
 
 SCIPY_NAMES = {"thin_plate": "thin_plate_spline", "inverse": "inverse_multiquadric"}
-# For a kernel that SciPy lacks it runs this one, its cheapest.
-SCIPY_LACKS = ("power", "logistic", "smoothstep", "wendland", "quadric", "quartic")
+# The kernels that SciPy lacks, of epsilon times the distance.
+FORMULAS: dict[str, Callable[[Array], Array]] = {
+    "power": lambda x: x * np.sqrt(x),
+    "logistic": lambda x: 1 / (1 + np.exp(-np.minimum(x, 5))),
+    "smoothstep": lambda x: np.maximum(1 - x, 0) ** 2 * (1 + 2 * x),
+    "wendland": lambda x: (np.maximum(1 - x, 0) ** 2) ** 2 * (1 + 4 * x),
+    "quadric": lambda x: x**2,
+    "quartic": lambda x: (x**2) ** 2,
+}
+POLYNOMIAL_KERNELS = ("quadric", "quartic")
 
 
 def scipy_model(options: Options) -> Callable[[Array, Array], Any]:
     from scipy.interpolate import RBFInterpolator
 
-    kernel = "linear" if options["kernel"] in SCIPY_LACKS else options["kernel"]
+    kernel = options["kernel"]
     settings = {k: v for k, v in options.items() if k in ("epsilon", "smoothing", "neighbors")}
     if options.get("method") == "local":
         settings["neighbors"] = 30
@@ -27,6 +35,28 @@ def scipy_model(options: Options) -> Callable[[Array, Array], Any]:
 def scipy_fit(source: str, other: str, options: Options) -> Work:
     (points, values), (queries, _), fit = columns(source), columns(other), scipy_model(options)
     return predicting(queries, lambda: fit(points, values)(queries))
+
+
+def plain_solve(kernel: str, epsilon: float, points: Array, values: Array, queries: Array) -> Array:
+    from scipy.spatial.distance import cdist
+
+    among, across = (
+        FORMULAS[kernel](cdist(epsilon * x, epsilon * points)) for x in (points, queries)
+    )
+    if kernel in POLYNOMIAL_KERNELS:
+        return across @ np.linalg.lstsq(among, values, rcond=1e-11)[0]
+    system = np.ones((len(points) + 1,) * 2)
+    system[:-1, :-1], system[-1, -1] = among, 0
+    solution = np.linalg.solve(system, np.append(values, 0))
+    return across @ solution[:-1] + solution[-1]
+
+
+def numpy_fit(source: str, other: str, options: Options) -> Work:
+    import scipy.spatial  # noqa: F401
+
+    (points, values), (queries, _) = columns(source), columns(other)
+    kernel, epsilon = options["kernel"], options.get("epsilon", 1)
+    return predicting(queries, lambda: plain_solve(kernel, epsilon, points, values, queries))
 
 
 def scipy_evaluate(source: str, other: str, options: Options) -> Work:

@@ -34,6 +34,7 @@ class Job:
     set_up: Sequence[str] = ()
     options: Callable[[int], Options] = field(default=lambda size: {})
     files: tuple[str, str] = ("points.csv", "queries.csv")
+    reading: Options = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def race(bench: Bench, job: Job, size: int) -> None:
     shutil.rmtree(bench.work)
     bench.work.mkdir()
     job.make_inputs(bench, size)
-    options = [(name, str(value)) for name, value in job.options(size).items()]
+    options = [(name, str(value)) for name, value in (job.options(size) | job.reading).items()]
     words = [word for pair in options for word in pair]
     flags = [f"--{name}={value}" for name, value in options]
     c = bench.driver("call", job.call, *job.files, *words).json()["call"]
