@@ -1,6 +1,8 @@
 /* Which columns of a table are inputs, and which the target. */
 #include "cli/train/examples.h"
 
+#include "cli/train/encoding.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,40 +78,6 @@ static rbf_status choose_columns(const cli_job *job, cli_examples *examples) {
   return RBF_OK;
 }
 
-/* The numeric inputs as --coords takes them, such as "1-4,6". */
-static void list_numeric_inputs(const cli_examples *examples, char *list, size_t size) {
-  const int *columns = examples->columns;
-  const rbf_column *all = examples->table.columns;
-  size_t used = 0;
-  for (int first = 0, last = 0; first < examples->points.dims && used < size; first = ++last) {
-    if (all[columns[first]].labels)
-      continue;
-    while (last + 1 < examples->points.dims && columns[last + 1] == columns[last] + 1 &&
-           !all[columns[last + 1]].labels)
-      last++;
-    used += snprintf(list + used, size - used, last > first ? "%s%d-%d" : "%s%d", used ? "," : "",
-                     columns[first] + 1, columns[last] + 1);
-  }
-}
-
-static rbf_status refuse_text_inputs(rbf_context *context, const cli_examples *examples) {
-  for (int i = 0; i < examples->points.dims; i++) {
-    const rbf_column *column = &examples->table.columns[examples->columns[i]];
-    char others[512] = "";
-    if (!column->labels || column->first_text)
-      continue;
-    list_numeric_inputs(examples, others, sizeof others);
-    return CLI_FAIL(
-        context, RBF_BAD_DATA,
-        "%s: column %s holds text, such as '%s', but inputs must be numbers. Replace it "
-        "with a column of 0 and 1 for each of its values%s%s; or, if it is the target, "
-        "name it with --values",
-        examples->table.source, column->name, column->label_count ? column->labels[0] : "",
-        *others ? "; or leave it out with --coords " : "", others);
-  }
-  return RBF_OK;
-}
-
 static rbf_status read_labels(const cli_job *job, cli_examples *examples,
                               const rbf_column *column) {
   if (column->first_text && !(rbf_options_number(job->options, "classify") > 0))
@@ -169,16 +137,33 @@ static void name_columns(const cli_job *job, cli_examples *examples) {
   rbf_record_put(job->report, &(rbf_entry){"coords", RBF_TEXT, 1, points->dims, 1, names});
   rbf_record_put(job->report,
                  &(rbf_entry){"values", RBF_TEXT, 1, points->outputs, 1, names + points->dims});
+  examples->target = names[points->dims];
   if (examples->table.named) {
     points->coord_names = names;
     points->value_names = names + points->dims;
   }
 }
 
+static rbf_status read_inputs(const cli_job *job, cli_examples *examples) {
+  const rbf_table *table = &examples->table;
+  rbf_points *points = &examples->points;
+  CLI_TRY(cli_plan_encoding(job, table, points->dims, examples->columns, examples->encoding));
+  if (cli_is_encoding(examples->encoding)) {
+    points->coord_names = rbf_record_find(examples->encoding, "coord_names")->data;
+    rbf_entry used = *rbf_record_find(examples->encoding, "input_columns");
+    used.name = "coords";
+    rbf_record_put(job->report, &used);
+    return cli_encode(job->context, examples->encoding, table, examples->columns, points);
+  }
+  points->coords = malloc(points->count * points->dims * sizeof(double));
+  if (!points->coords)
+    return CLI_OUT_OF_MEMORY(job->context);
+  return rbf_table_gather(job->context, table, points->dims, examples->columns, points->coords);
+}
+
 rbf_status cli_examples_read(cli_job *job, cli_examples *examples) {
   rbf_table *table = &examples->table;
-  rbf_points *points = &examples->points;
-  *examples = (cli_examples){0};
+  *examples = (cli_examples){.encoding = rbf_record_create()};
   CLI_TRY(rbf_table_read(job->context, job->inputs[0], job->options, table, job->report));
   if (table->rows == 0)
     return CLI_FAIL(job->context, RBF_BAD_DATA, "%s has no rows to train on", table->source);
@@ -188,16 +173,13 @@ rbf_status cli_examples_read(cli_job *job, cli_examples *examples) {
     return CLI_OUT_OF_MEMORY(job->context);
   CLI_TRY(choose_columns(job, examples));
   name_columns(job, examples);
-  CLI_TRY(refuse_text_inputs(job->context, examples));
-  points->coords = malloc(points->count * points->dims * sizeof(double));
-  if (!points->coords)
-    return CLI_OUT_OF_MEMORY(job->context);
-  CLI_TRY(rbf_table_gather(job->context, table, points->dims, examples->columns, points->coords));
-  return read_targets(job, examples);
+  CLI_TRY(read_targets(job, examples));
+  return read_inputs(job, examples);
 }
 
 void cli_examples_clear(cli_examples *examples) {
   rbf_table_clear(&examples->table);
+  rbf_record_free(examples->encoding);
   free(examples->columns);
   free(examples->names);
   free(examples->points.coords);

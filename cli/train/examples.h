@@ -6,10 +6,12 @@
 
 typedef struct {
   rbf_table table;
-  int *columns;        /* the inputs, then the targets */
-  char **names;        /* of those columns */
-  rbf_points points;   /* its texts belong to the table */
-  const char **labels; /* [rows] for a target of texts, else NULL */
+  int *columns;         /* the inputs, then the targets, before any encoding */
+  char **names;         /* of those columns */
+  const char *target;   /* the first one's name */
+  rbf_record *encoding; /* of cli/train/encoding.h; empty if the inputs are the columns */
+  rbf_points points;    /* its texts belong to the table or the encoding */
+  const char **labels;  /* [rows] for a target of texts, else NULL */
 } cli_examples;
 
 /* Reads the job's table and reports the columns used. Clear the examples, also after a failure. */

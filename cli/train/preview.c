@@ -110,6 +110,8 @@ static void draw_key(picture *self, double x, double y, rbf_colour colour, const
 }
 
 static rbf_status draw_map(picture *self) {
+  char *const *names = self->examples->points.coord_names ? self->examples->points.coord_names
+                                                          : self->examples->names;
   const double *bounds = rbf_record_find(rbf_model_contents(self->model), "bounds")->data;
   cli_span x = cli_span_padded((cli_span){bounds[0], bounds[2]}, 0.02),
            y = cli_span_padded((cli_span){bounds[1], bounds[3]}, 0.02);
@@ -125,7 +127,7 @@ static rbf_status draw_map(picture *self) {
   rbf_canvas_axes(&self->canvas, &plot,
                   self->classes ? "class regions, samples (dots) and centres (+)"
                                 : "fitted surface, samples (dots) and centres (+)",
-                  self->examples->names[0], self->examples->names[1]);
+                  names[0], names[1]);
   if (!self->classes)
     rbf_canvas_colour_bar(&self->canvas, &plot, RBF_SEQUENTIAL, span.low, span.high, self->target);
   for (int k = 0; self->classes && k < self->outputs && k < MOST_LEGEND_LINES; k++)
@@ -242,7 +244,7 @@ rbf_status cli_preview_network(rbf_context *context, const cli_examples *example
                   .model = model,
                   .outputs = rbf_model_outputs(model),
                   .classes = classes ? classes->data : NULL,
-                  .target = examples->names[examples->points.dims]};
+                  .target = examples->target};
   self.values = calloc((size_t)MAP_SIDE * self.outputs, sizeof *self.values);
   if (!self.values)
     return CLI_OUT_OF_MEMORY(context);

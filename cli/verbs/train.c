@@ -1,9 +1,20 @@
+#include "cli/train/encoding.h"
 #include "cli/train/examples.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum { MOST_PRINTED_CLASSES = 40, LONGEST_PRINTED_LABEL = 12 };
+
+static rbf_status keep_encoding(rbf_context *context, const rbf_record *encoding,
+                                rbf_model **model) {
+  rbf_record *contents = rbf_record_create(), *report = rbf_record_create();
+  rbf_record_merge(contents, rbf_model_contents(*model));
+  rbf_record_merge(contents, encoding);
+  rbf_record_merge(report, rbf_model_report(*model));
+  rbf_model_free(*model);
+  return rbf_model_from_records(context, contents, report, model);
+}
 
 static rbf_status train(cli_job *job, const cli_examples *examples, rbf_model **model) {
   rbf_context *context = job->context;
@@ -14,6 +25,8 @@ static rbf_status train(cli_job *job, const cli_examples *examples, rbf_model **
     return CLI_FAIL(context, status, "%s: %s", examples->table.source,
                     rbf_context_message(context));
   CLI_TRY(status);
+  if (cli_is_encoding(examples->encoding))
+    CLI_TRY(keep_encoding(context, examples->encoding, model));
   rbf_record_merge(job->report, rbf_model_report(*model));
   cli_copy_entries(job->notes, job->report, "coords values");
   CLI_TRY(rbf_record_check(context, job->report));

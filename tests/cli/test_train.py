@@ -158,17 +158,50 @@ def test_empty_cells_are_counted_and_named(rbfkit):
     assert "'in1'" in rbfkit.error("train", "table.csv", "-o", "other.h5")
 
 
-def test_text_where_numbers_belong_is_named_with_a_remedy(rbfkit):
+def test_text_among_numbers_is_named(rbfkit):
     x, y = waves(50)
-    frame = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "sea": "near", "c": x[:, 0], "price": y})
-    frame.to_csv("table.csv", index=False)
-    command = "train", "table.csv", "-o", "model.h5"
-    message = rbfkit.error(*command)
-    assert "column sea" in message
-    assert "--coords 1-2,4" in message
-    assert rbfkit.report(*command, "--coords", "1-2,4")["values"] == ["price"]
-    frame.drop(columns="sea").assign(price=[*y[:-1], "ask"]).to_csv("table.csv", index=False)
-    assert "'ask'" in rbfkit.error(*command)
+    frame = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "sea": "near", "price": y})
+    for column in "b", "price":
+        frame.assign(**{column: [*y[:-1], "ask"]}).to_csv("table.csv", index=False)
+        assert "'ask'" in rbfkit.error("train", "table.csv", "-o", "model.h5")
+
+
+def houses(count, seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.random((count, 3)), columns=["size", "age", "rooms"])
+    frame.insert(1, "owner", [f"no. {seed}-{row}" for row in range(count)])
+    frame["view"] = random.choice(["sea", "park, or hill", "7"], count)
+    premium = frame["view"].map({"sea": 3, "park, or hill": 1, "7": 0})
+    return frame.assign(price=2 * frame["size"] + 0.1 * frame["age"] + premium)
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_text_columns_and_empty_cells_are_used(rbfkit, header):
+    table, new = houses(400, 1), houses(100, 2)
+    table.loc[::3, "age"] = new.loc[::2, "age"] = np.nan
+    table.to_csv("table.csv", index=False, header=header)
+    report = rbfkit.report("train", "table.csv", "-o", "model.h5", "--preview", "p.png")
+    assert report["points"] == 400
+    assert report["coords"] == (["size", "age", "rooms", "view"] if header else list("1345"))
+    for rows in new, new[new["view"] == "7"]:
+        (rows.iloc[:, ::-1] if header else rows).to_csv("new.csv", index=False, header=header)
+        rbfkit("eval", "model.h5", "new.csv", "-o", "out.csv")
+        assert np.abs(pd.read_csv("out.csv").to_numpy()[:, -1] - rows["price"]).max(skipna=False) < 0.15
+
+
+def test_a_new_text_gets_a_prediction_and_a_missing_column_is_named(rbfkit):
+    houses(200, 1).to_csv("table.csv", index=False)
+    rbfkit("train", "table.csv", "-o", "model.h5", "--epochs", 0)
+    houses(5, 2).assign(view="lake").to_csv("new.csv", index=False)
+    rbfkit("eval", "model.h5", "new.csv", "-o", "out.csv")
+    assert pd.read_csv("out.csv")["price"].between(0, 5).all()
+    houses(5, 2).drop(columns="view").to_csv("new.csv", index=False)
+    assert "no column view" in rbfkit.error("eval", "model.h5", "new.csv")
+    houses(5, 2).assign(age="old").to_csv("new.csv", index=False)
+    assert "column age" in rbfkit.error("eval", "model.h5", "new.csv")
+    with h5py.File("model.h5", "r+") as file:
+        file["model/input_sources"][0] = 99
+    assert "damaged" in rbfkit.error("eval", "model.h5", "table.csv")
 
 
 def test_a_row_index_is_no_input(rbfkit):

@@ -1,0 +1,219 @@
+#include "cli/train/encoding.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A text needs one row in RAREST to get an input, and three at least. With fewer inputs than
+ * FEWEST_TO_FILL, they are likely a place, which a mean cannot stand for. */
+enum { RAREST = 100, FEWEST_ROWS = 3, FEWEST_TO_FILL = 4 };
+
+typedef struct {
+  const cli_job *job;
+  rbf_record *encoding;
+  int64_t rows;
+  int columns, inputs;
+  int32_t sources[RBF_MAX_DIMS];
+  double fills[RBF_MAX_DIMS];
+} plan;
+
+static bool holds_text(const rbf_column *column) {
+  return column->labels && !column->first_text;
+}
+
+static int64_t count_gaps(const rbf_column *column, int64_t rows) {
+  int64_t gaps = 0;
+  for (int64_t i = 0; i < rows; i++)
+    gaps += !isfinite(column->numbers[i]);
+  return gaps;
+}
+
+static void add_input(plan *p, const char *name, const char *text, double fill) {
+  if (p->inputs < RBF_MAX_DIMS) {
+    rbf_record_append(p->encoding, "coord_names", "%s%s%s", name, text ? "=" : "",
+                      text ? text : "");
+    p->sources[p->inputs] = p->columns;
+    p->fills[p->inputs] = fill;
+  }
+  p->inputs++;
+}
+
+static void add_numbers(plan *p, const rbf_column *column, bool fill) {
+  int64_t gaps = count_gaps(column, p->rows);
+  double mean = 0;
+  for (int64_t i = 0; i < p->rows; i++)
+    mean += isfinite(column->numbers[i]) ? column->numbers[i] / (double)(p->rows - gaps) : 0;
+  add_input(p, column->name, NULL, fill ? mean : NAN);
+  if (fill && gaps > 0)
+    rbf_record_append(p->job->report, "notices",
+                      "column %s has %lld empty cells, which count as its mean, %.6g", column->name,
+                      (long long)gaps, mean);
+}
+
+static rbf_status add_texts(plan *p, const rbf_column *column) {
+  int64_t *counts = calloc(column->label_count + 1, sizeof *counts);
+  if (!counts)
+    return CLI_OUT_OF_MEMORY(p->job->context);
+  for (int64_t i = 0; i < p->rows; i++)
+    if (!isnan(column->numbers[i]))
+      counts[(int64_t)column->numbers[i]]++;
+  int before = p->inputs;
+  for (int64_t k = 0; k < column->label_count; k++)
+    if (counts[k] >= FEWEST_ROWS && counts[k] * RAREST >= p->rows)
+      add_input(p, column->name, column->labels[k], 0);
+  free(counts);
+  if (p->inputs == before)
+    rbf_record_append(p->job->report, "notices",
+                      "column %s holds texts that seldom recur, such as '%.40s', so it is no input",
+                      column->name, column->label_count ? column->labels[0] : "");
+  return RBF_OK;
+}
+
+rbf_status cli_plan_encoding(const cli_job *job, const rbf_table *table, int count, int *columns,
+                             rbf_record *encoding) {
+  bool fill = count >= FEWEST_TO_FILL, needed = false;
+  for (int i = 0; i < count && !needed; i++) {
+    const rbf_column *column = &table->columns[columns[i]];
+    needed = holds_text(column) || (fill && count_gaps(column, table->rows) > 0);
+  }
+  if (!needed)
+    return RBF_OK;
+  plan p = {.job = job, encoding, table->rows};
+  for (int i = 0; i < count; i++) {
+    const rbf_column *column = &table->columns[columns[i]];
+    int before = p.inputs;
+    if (holds_text(column))
+      CLI_TRY(add_texts(&p, column));
+    else
+      add_numbers(&p, column, fill);
+    if (p.inputs > before) {
+      rbf_record_append(encoding, "input_columns", "%s", column->name);
+      columns[p.columns++] = columns[i];
+    }
+  }
+  if (p.inputs == 0 || p.inputs > RBF_MAX_DIMS)
+    return CLI_FAIL(
+        job->context, RBF_BAD_DATA,
+        "%s gives %d inputs, counting one for each text that recurs, and there must be 1 "
+        "to %d; choose other columns with --coords",
+        table->source, p.inputs, RBF_MAX_DIMS);
+  rbf_record_put(encoding, &(rbf_entry){"input_sources", RBF_INDEX, 1, p.inputs, 1, p.sources});
+  rbf_record_put(encoding, &(rbf_entry){"input_fills", RBF_REAL, 1, p.inputs, 1, p.fills});
+  return rbf_record_check(job->context, encoding);
+}
+
+bool cli_is_encoding(const rbf_record *record) {
+  return rbf_record_find(record, "input_columns") != NULL;
+}
+
+typedef struct {
+  int columns, inputs;
+  char *const *column_names, *const *input_names;
+  const int32_t *sources;
+  const double *fills;
+} parts;
+
+static const void *list_of(const rbf_record *record, const char *name, rbf_type type,
+                           int64_t rows) {
+  const rbf_entry *entry = rbf_record_find(record, name);
+  return entry && entry->type == type && entry->rows == rows && entry->columns == 1 ? entry->data
+                                                                                    : NULL;
+}
+
+static rbf_status open_encoding(rbf_context *context, const rbf_record *encoding, parts *p) {
+  const rbf_entry *names = rbf_record_find(encoding, "coord_names");
+  int64_t inputs = names ? names->rows : 0,
+          columns = rbf_record_find(encoding, "input_columns")->rows;
+  *p = (parts){(int)columns,
+               (int)inputs,
+               list_of(encoding, "input_columns", RBF_TEXT, columns),
+               list_of(encoding, "coord_names", RBF_TEXT, inputs),
+               list_of(encoding, "input_sources", RBF_INDEX, inputs),
+               list_of(encoding, "input_fills", RBF_REAL, inputs)};
+  bool sound = p->column_names && p->input_names && p->sources && p->fills && columns > 0 &&
+               columns <= inputs;
+  for (int i = 0; sound && i < inputs; i++)
+    sound = p->sources[i] >= 0 && p->sources[i] < columns &&
+            strlen(p->input_names[i]) >= strlen(p->column_names[p->sources[i]]);
+  return sound ? RBF_OK
+               : CLI_FAIL(context, RBF_BAD_DATA,
+                          "the model is damaged: its input columns do not match its inputs");
+}
+
+/* What the column's numbers are where it has that text; NaN if nowhere. A column whose texts all
+ * happen to be numbers has been read as such. */
+static double code_of(const rbf_column *column, const char *text) {
+  for (int64_t k = 0; k < column->label_count; k++)
+    if (strcmp(column->labels[k], text) == 0)
+      return (double)k;
+  char *end;
+  double number = strtod(text, &end);
+  return column->labels || *end ? NAN : number;
+}
+
+rbf_status cli_encode(rbf_context *context, const rbf_record *encoding, const rbf_table *table,
+                      const int *columns, rbf_points *points) {
+  parts p;
+  CLI_TRY(open_encoding(context, encoding, &p));
+  points->count = table->rows, points->dims = p.inputs;
+  points->coords = malloc((table->rows * p.inputs + 1) * sizeof *points->coords);
+  if (!points->coords)
+    return CLI_OUT_OF_MEMORY(context);
+  for (int input = 0; input < p.inputs; input++) {
+    const int *index = &columns[p.sources[input]];
+    const rbf_column *column = &table->columns[*index];
+    const char *mark = p.input_names[input] + strlen(p.column_names[p.sources[input]]);
+    /* Gathering says what is wrong with text where numbers belong. */
+    if (!*mark && column->labels)
+      return rbf_table_gather(context, table, 1, index, points->coords);
+    double code = *mark ? code_of(column, mark + 1) : NAN;
+    for (int64_t i = 0; i < table->rows; i++) {
+      double cell = column->numbers[i];
+      points->coords[i * p.inputs + input] = *mark            ? cell == code
+                                             : isfinite(cell) ? cell
+                                                              : p.fills[input];
+    }
+  }
+  return RBF_OK;
+}
+
+/* Those of --coords; else by name, where both the model and the table have names; else the first.
+ */
+static rbf_status find_columns(const cli_job *job, const rbf_table *table,
+                               const rbf_record *contents, int *columns) {
+  parts p;
+  CLI_TRY(open_encoding(job->context, contents, &p));
+  const char *coords = rbf_options_text(job->options, "coords");
+  int count = table->count < p.columns ? table->count : p.columns;
+  bool by_name = !coords && table->named == (rbf_record_find(contents, "value_names") != NULL);
+  for (int i = 0; i < p.columns; i++)
+    if ((columns[i] = by_name ? rbf_table_find(table, p.column_names[i]) : i) < 0)
+      return CLI_FAIL(
+          job->context, RBF_BAD_DATA,
+          "%s has no column %s, which the model needs; --coords can name its %d columns",
+          table->source, p.column_names[i], p.columns);
+  if (coords)
+    CLI_TRY(rbf_table_select(job->context, table, coords, columns, &count));
+  if (count != p.columns)
+    return CLI_FAIL(job->context, coords ? RBF_BAD_ARGUMENT : RBF_BAD_DATA,
+                    "%s gives %d columns, and the model needs %d",
+                    coords ? "--coords" : table->source, count, p.columns);
+  for (int i = 0; i < count; i++)
+    rbf_record_append(job->report, "coords", "%s", table->columns[columns[i]].name);
+  return RBF_OK;
+}
+
+rbf_status cli_read_encoded(const cli_job *job, const char *path, const rbf_model *model,
+                            rbf_points *points) {
+  const rbf_record *contents = rbf_model_contents(model);
+  rbf_table table;
+  CLI_TRY(rbf_table_read(job->context, path, job->options, &table, job->report));
+  int *columns = calloc((size_t)table.count + rbf_model_dims(model), sizeof *columns);
+  rbf_status status =
+      columns ? find_columns(job, &table, contents, columns) : CLI_OUT_OF_MEMORY(job->context);
+  if (status == RBF_OK)
+    status = cli_encode(job->context, contents, &table, columns, points);
+  free(columns);
+  rbf_table_clear(&table);
+  return status;
+}
