@@ -40,7 +40,7 @@ static rbf_status open_surface(rbf_context *context, rbf_model *model) {
     return RBF_DAMAGED(context, "layer_sizes", "has a wrong length");
   for (int64_t layer = 0; layer < layers; layer++) {
     patches -= sizes[layer];
-    if (sizes[layer] < 1 || patches < 0)
+    if (sizes[layer] < 1 || patches < 0 || (layer + 1 == layers && patches > 0))
       return RBF_DAMAGED(context, "layer_sizes", "does not match the patches");
     RBF_TRY(rbf_add_layer(context, &model->pool, function, sizes[layer]));
   }

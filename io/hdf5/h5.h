@@ -13,7 +13,8 @@
 void rbf_h5_release(const hid_t *id);
 
 /* Keeps HDF5 from printing errors until the scope ends. Start each entry point with it. */
-#define RBF_H5_QUIET __attribute__((cleanup(rbf_h5_unmute))) rbf_h5_printer printer_ = rbf_h5_mute()
+#define RBF_H5_QUIET                                                                               \
+  __attribute__((cleanup(rbf_h5_unmute), unused)) rbf_h5_printer printer_ = rbf_h5_mute()
 typedef struct {
   H5E_auto2_t print;
   void *data;

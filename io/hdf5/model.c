@@ -149,6 +149,9 @@ static rbf_status read_entry(rbf_context *context, const char *path, hid_t group
       rbf_require_memory(context, 8 * fmax((double)shape[0], 1) * fmax((double)shape[1], 1), path));
   int64_t rows = (int64_t)shape[0], columns = (int64_t)shape[1], count;
   if (H5Tget_class(stored) == H5T_STRING) {
+    if (columns != 1)
+      return RBF_FAIL(context, RBF_BAD_FILE, "%s is damaged: '%s' is a matrix of texts", path,
+                      name);
     RBF_TRY(rbf_h5_check_origin(context, path, dataset));
     char **texts = rbf_h5_texts(dataset, &count);
     if (!texts)

@@ -13,6 +13,7 @@ import pytest
 from terrain_support import hills, needs_gdal, read_grid, scatter, tool, write_grid, write_points
 
 Z = np.arange(12.0).reshape(3, 4)
+STORED = Path(__file__).parent / "data/0.1.0"
 TRUSTING = {**os.environ, "RBFKIT_TRUST_FILES": "1"}
 
 
@@ -28,10 +29,29 @@ def test_a_changed_bit_in_any_array_of_a_model_is_noticed(rbfkit):
         assert "damaged" in rbfkit.error("eval", "bad.h5", "in.csv")
 
 
+@pytest.mark.parametrize("name", ["stretched", "local", "neighbors", "classifier", "surface"])
+def test_a_model_with_any_array_cut_short_is_refused(rbfkit, name):
+    with h5py.File(STORED / f"{name}.h5") as file:
+        arrays = {key: array[()] for key, array in file["model"].items() if array.size > 1}
+    for key, array in arrays.items():
+        shutil.copy(STORED / f"{name}.h5", "m.h5")
+        with h5py.File("m.h5", "a") as file:
+            del file["model"][key]
+            file["model"][key] = array[:-1] if len(array) > 1 else array[:, :-1]
+        message = rbfkit.error("eval", "m.h5", STORED / f"{name}.csv", "--uncertainty")
+        assert "damaged" in message, key
+
+
+def test_a_model_with_rows_of_no_texts_is_refused(rbfkit):
+    shutil.copy(STORED / "dense.h5", "m.h5")
+    with h5py.File("m.h5", "a") as file:
+        file["report/coord_units"] = np.empty((2, 0), "S1")
+    assert "damaged" in rbfkit.error("grid", "m.h5", "-o", "g.nc")
+
+
 def test_damaged_structure_is_refused(rbfkit):
-    stored = Path(__file__).parent / "data/0.1.0"
     for name, mark in ("dense.h5", b"BTLF"), ("grid.nc", b"degrees_east"):
-        whole = (stored / name).read_bytes()
+        whole = (STORED / name).read_bytes()
         Path(name).write_bytes(whole.replace(mark, mark[:-1] + b"!"))
         assert "damaged" in rbfkit.error("grid", name, "-o", "g.nc")
     assert "damaged" in rbfkit.error("fill", "grid.nc", "-o", "g.nc")

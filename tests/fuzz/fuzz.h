@@ -18,17 +18,20 @@
     }                                                                                              \
   } while (0)
 
+enum { FUZZ_EVERY_WAY = -1, FUZZ_WAYS = 6 };
+
 /* One input, with what is left of its bytes. */
 typedef struct {
   rbf_context *context;
   rbf_options *options;
   const uint8_t *at, *end;
+  int way; /* the one way in which to read its file, or FUZZ_EVERY_WAY */
 } fuzz_case;
 
 /* Each target defines it. It returns whether the product accepted the input, as it must a seed. */
 bool fuzz_target(fuzz_case *input);
 
-bool fuzz_run(const uint8_t *bytes, size_t size);
+bool fuzz_run(const uint8_t *bytes, size_t size, int way);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 /* Whether the status is RBF_OK. A failure must have a message. */
@@ -46,7 +49,7 @@ const char *fuzz_path(const char *extension);
 /* Moves the rest of the input into that file. */
 const char *fuzz_write_rest(fuzz_case *input, const char *extension);
 
-/* Reads the file in each way that a verb can. True if any of them succeeds. */
+/* Reads the file as a verb can. True if any way succeeds. */
 bool fuzz_read_points(fuzz_case *input, const char *path);
 bool fuzz_read_grid(fuzz_case *input, const char *path);
 

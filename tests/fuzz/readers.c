@@ -73,14 +73,19 @@ static bool read_queries(fuzz_case *input, const char *path, rbf_record *report)
                                                 take_queries, NULL, report));
 }
 
+static bool is_wanted(const fuzz_case *input, int way) {
+  return input->way == way || input->way == FUZZ_EVERY_WAY;
+}
+
 bool fuzz_read_points(fuzz_case *input, const char *path) {
   rbf_record *report = rbf_record_create();
-  bool read = read_table(input, path, report);
-  read |= read_points(input, 1, path, RBF_ANY_DIMS, report);
-  read |= read_points(input, 2, path, RBF_PLANAR, report);
-  read |= read_cloud(input, path, report);
-  read |= read_queries(input, path, report);
-  fuzz_succeeded(input, rbf_describe_file(input->context, path, input->options, report));
+  bool read = is_wanted(input, 0) && read_table(input, path, report);
+  read |= is_wanted(input, 1) && read_points(input, 1, path, RBF_ANY_DIMS, report);
+  read |= is_wanted(input, 2) && read_points(input, 2, path, RBF_PLANAR, report);
+  read |= is_wanted(input, 3) && read_cloud(input, path, report);
+  read |= is_wanted(input, 4) && read_queries(input, path, report);
+  if (is_wanted(input, 5))
+    fuzz_succeeded(input, rbf_describe_file(input->context, path, input->options, report));
   char *json = rbf_record_json(report);
   FUZZ_REQUIRE(json);
   free(json);
@@ -90,7 +95,8 @@ bool fuzz_read_points(fuzz_case *input, const char *path) {
 
 bool fuzz_read_grid(fuzz_case *input, const char *path) {
   rbf_grid grid;
-  if (!fuzz_succeeded(input, rbf_grid_read(input->context, path, input->options, &grid)))
+  if (!is_wanted(input, 0) ||
+      !fuzz_succeeded(input, rbf_grid_read(input->context, path, input->options, &grid)))
     return false;
   const rbf_geometry *at = &grid.geometry;
   FUZZ_REQUIRE(rbf_grid_check(input->context, &grid, true) == RBF_OK);

@@ -7,7 +7,7 @@ static bool replay(const char *path) {
   FUZZ_REQUIRE(file);
   size_t size = fread(buffer, 1, sizeof buffer, file);
   fclose(file);
-  return fuzz_run(buffer, size);
+  return fuzz_run(buffer, size, FUZZ_EVERY_WAY);
 }
 
 /* A seed that is refused would fuzz nothing. Those named "refused-*" are faults that were found. */

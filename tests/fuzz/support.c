@@ -75,8 +75,8 @@ void fuzz_take_options(fuzz_case *input) {
   }
 }
 
-bool fuzz_run(const uint8_t *bytes, size_t size) {
-  fuzz_case input = {rbf_context_create(), rbf_options_create(), bytes, bytes + size};
+bool fuzz_run(const uint8_t *bytes, size_t size, int way) {
+  fuzz_case input = {rbf_context_create(), rbf_options_create(), bytes, bytes + size, way};
   FUZZ_REQUIRE(input.context && input.options);
   rbf_context_set_threads(input.context, 1);
   bool accepted = fuzz_target(&input);
@@ -86,6 +86,7 @@ bool fuzz_run(const uint8_t *bytes, size_t size) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-  fuzz_run(bytes, size);
+  /* The ways share most of their work, so one for each input finds more in a given time. */
+  fuzz_run(bytes, size, (int)(size % FUZZ_WAYS));
   return 0;
 }
