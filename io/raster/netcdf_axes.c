@@ -3,8 +3,6 @@
 #include "core/memory.h"
 #include "core/text.h"
 
-#include <rbfkit/grid.h>
-
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -117,6 +115,8 @@ static void take_attached(hid_t dataset, rbf_grid_axes *axes) {
   for (int i = 0; i <= last; i++)
     if (i == axes->dimensions[X] || i == axes->dimensions[Y])
       axes->scales[i == axes->dimensions[Y]] = scales[i];
+    else if (axes->shape[i] > 1 && axes->scales[NEITHER] < 0)
+      axes->scales[NEITHER] = scales[i];
     else
       rbf_h5_release(&scales[i]);
 }
@@ -133,14 +133,16 @@ static void try_turned(hid_t dataset, rbf_grid_axes *axes) {
   rbf_grid_axes turned = *axes;
   turned.dimensions[X] = axes->dimensions[Y], turned.dimensions[Y] = axes->dimensions[X];
   take_named(dataset, &turned);
-  if (turned.scales[X] >= 0 && turned.scales[Y] >= 0)
+  if (turned.scales[X] >= 0 && turned.scales[Y] >= 0) {
     *axes = turned;
-  else
-    rbf_release_axes(&turned);
+    return;
+  }
+  rbf_h5_release(&turned.scales[X]);
+  rbf_h5_release(&turned.scales[Y]);
 }
 
 rbf_grid_axes rbf_find_axes(hid_t dataset) {
-  rbf_grid_axes axes = {.scales = {H5I_INVALID_HID, H5I_INVALID_HID}};
+  rbf_grid_axes axes = {.scales = {H5I_INVALID_HID, H5I_INVALID_HID, H5I_INVALID_HID}};
   if (dataset < 0)
     return axes;
   RBF_H5_ID space = H5Dget_space(dataset);
@@ -160,8 +162,8 @@ rbf_grid_axes rbf_find_axes(hid_t dataset) {
 }
 
 void rbf_release_axes(const rbf_grid_axes *axes) {
-  rbf_h5_release(&axes->scales[X]);
-  rbf_h5_release(&axes->scales[Y]);
+  for (int axis = X; axis <= NEITHER; axis++)
+    rbf_h5_release(&axes->scales[axis]);
 }
 
 rbf_status rbf_read_axis(rbf_context *context, const char *path, const rbf_grid_axes *axes,

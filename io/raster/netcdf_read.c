@@ -142,7 +142,8 @@ static rbf_status read_header(rbf_context *context, const char *path, hid_t file
   if (steps < 1 || steps > 1 << 24)
     return RBF_FAIL(context, RBF_BAD_DATA, "%s: the grid has %.0f steps", path, steps);
   grid->steps = (int)steps;
-  return read_step_names(context, file, dataset, grid);
+  RBF_TRY(read_step_names(context, file, dataset, grid));
+  return grid->step_names ? RBF_OK : rbf_name_steps(context, path, axes, grid);
 }
 
 static rbf_status read_dataset(rbf_context *context, const char *path, hid_t file, hid_t dataset,

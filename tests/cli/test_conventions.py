@@ -65,6 +65,18 @@ def test_axes_are_known_by_their_attributes(rbfkit, order, key, words):
     np.testing.assert_array_equal(found.z, stack)
     np.testing.assert_array_equal(found.x, X)
     assert found.y.units == "degrees_north"
+    assert list(found.time) == [0, 6]
+
+
+@pytest.mark.parametrize(
+    "units", ["hours since 1900-01-01 00:00:0.0", "days since 2001-2-3T06:00Z"]
+)
+def test_a_stack_keeps_its_times(rbfkit, units):
+    coords = {"time": ("time", [12, 1000.5], {"units": units}), "y": Y, "x": X}
+    xr.DataArray([Z, -Z], coords, list(coords), "h").to_netcdf("in.nc")
+    copy(rbfkit, "in.nc")
+    lag = xr.load_dataset("out.nc").time.values - xr.load_dataset("in.nc").time.values
+    assert np.abs(lag).max() < np.timedelta64(1, "ms")
 
 
 def test_plain_hdf5_with_x_first_in_a_group(rbfkit):

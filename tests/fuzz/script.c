@@ -154,6 +154,9 @@ static void run_line(hid_t file, hid_t parents, char *text, bool *scales_allowed
   line l = {.count = 0};
   for (char *word; l.count < MOST_WORDS && (word = strsep(&text, " "));)
     l.words[l.count++] = word;
+  for (int i = 0; i < l.count; i++)
+    for (char *at = l.words[i]; (at = strchr(at, '~'));)
+      *at = ' ';
   if (l.count < 3)
     return;
   char verb = *l.words[0];

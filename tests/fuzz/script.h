@@ -8,7 +8,7 @@
  *   h PATH TARGET                    a hard link
  *
  * A TYPE is a name in script.c, or members such as "x:f8,name:s8". A SHAPE is "3x4", "-" for a
- * scalar or "null". A line that makes no sense is passed over. */
+ * scalar or "null". In a word, ~ stands for a space. A line that makes no sense is passed over. */
 #ifndef RBF_TESTS_FUZZ_SCRIPT_H
 #define RBF_TESTS_FUZZ_SCRIPT_H
 
