@@ -7,6 +7,8 @@
 #include <rbfkit/points.h>
 #include <rbfkit/record.h>
 
+enum { RBF_MAX_OUTPUTS = 1 << 24 };
+
 void rbf_put_reals(rbf_record *contents, const char *name, int64_t rows, int64_t columns,
                    const double *data);
 

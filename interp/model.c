@@ -14,8 +14,7 @@
 enum {
   /* Queries are evaluated in batches of about this many numbers, which bounds the memory used. */
   BATCH_NUMBERS = 4 << 20,
-  MAPPED_PER_TASK = 16384,
-  MAX_OUTPUTS = 1 << 24
+  MAPPED_PER_TASK = 16384
 };
 
 static const rbf_model_kind *find_kind(const char *name) {
@@ -45,7 +44,7 @@ static rbf_status open_model(rbf_context *context, rbf_model *model) {
   if (!model->kind)
     return RBF_DAMAGED(context, "kind", "is missing or unknown");
   RBF_TRY(rbf_frame_load(context, contents, &model->frame));
-  RBF_TRY(rbf_get_int(context, contents, "outputs", 1, MAX_OUTPUTS, &model->outputs));
+  RBF_TRY(rbf_get_int(context, contents, "outputs", 1, RBF_MAX_OUTPUTS, &model->outputs));
   int dims = model->frame.dims;
   RBF_TRY(check_optional(context, contents, "coord_names", RBF_TEXT, dims, 1));
   RBF_TRY(check_optional(context, contents, "value_names", RBF_TEXT, model->outputs, 1));

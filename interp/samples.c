@@ -1,5 +1,6 @@
 #include "interp/samples.h"
 
+#include "interp/contents.h"
 #include "interp/space/repeats.h"
 
 #include <inttypes.h>
@@ -17,6 +18,9 @@ rbf_status rbf_points_check(rbf_context *context, const rbf_points *p) {
     return RBF_FAIL(context, RBF_BAD_DATA,
                     "there are %" PRId64 " points of %d coordinates; the limits are %d and %d",
                     p->count, p->dims, RBF_MAX_POINTS, RBF_MAX_DIMS);
+  if (p->outputs > RBF_MAX_OUTPUTS)
+    return RBF_FAIL(context, RBF_BAD_DATA, "there are %d value columns; the limit is %d",
+                    p->outputs, RBF_MAX_OUTPUTS);
   return rbf_require_memory(context, (double)p->count * (20.0 * p->dims + 8.0 * p->outputs + 24),
                             "sorting these points");
 }

@@ -158,6 +158,8 @@ static rbf_status make_model(rbf_context *context, const rbf_points *points,
       points->dims > RBF_MAX_DIMS)
     return RBF_FAIL(context, RBF_BAD_ARGUMENT, "training takes up to %d rows of 1 to %d inputs",
                     RBF_MAX_POINTS, RBF_MAX_DIMS);
+  RBF_TRY(rbf_require_memory(context, 8 * (double)points->count * (points->dims + 2),
+                             "training on so many rows"));
   double start = rbf_now();
   rbf_record *contents = rbf_record_create(), *report = rbf_record_create();
   rbf_status status = train(context, points, labels, classify, options, contents, report);

@@ -66,7 +66,8 @@ rbf_plane rbf_fit_plane(const rbf_xyz *points, int count, const int32_t *chosen)
 }
 
 double rbf_middle_of(double *numbers, int64_t count) {
-  return gsl_stats_select(numbers, 1, (size_t)count, (size_t)count / 2);
+  /* GSL would abort on none. */
+  return count > 0 ? gsl_stats_select(numbers, 1, (size_t)count, (size_t)count / 2) : NAN;
 }
 
 bool rbf_find_own_sheet(const rbf_xyz *points, const int32_t nearest[RBF_SHEET_POINTS],

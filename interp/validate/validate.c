@@ -89,6 +89,8 @@ static rbf_status plan_test(rbf_context *context, const rbf_options *options, rb
                     "the test points have %d coordinates and %d values, and the fitted ones %d and "
                     "%d",
                     test->dims, test->outputs, v->points->dims, v->points->outputs);
+  if (test->count > RBF_MAX_POINTS)
+    return RBF_FAIL(context, RBF_BAD_DATA, "the limit is %d test points", RBF_MAX_POINTS);
   for (int64_t row = 0; test->coords && test->values && row < test->count; row++)
     if (rbf_row_is_scorable(test, row))
       return RBF_OK;

@@ -1,6 +1,7 @@
 """Living in a process with threads, signals, forks and other libraries."""
 
 import multiprocessing
+import os
 import signal
 import subprocess
 import sys
@@ -98,6 +99,29 @@ threads = len(os.listdir("/proc/self/task"))
 import rbfkit
 assert len(os.listdir("/proc/self/task")) == threads
 assert not {"scipy", "sklearn", "pandas", "xarray", "h5py"} & set(sys.modules)"""
+    run_python(code, tmp_path)
+
+
+@pytest.mark.skipif("libasan" in os.environ.get("LD_PRELOAD", ""), reason="ASan maps terabytes")
+def test_the_interpreter_outlives_scarce_memory_and_a_full_disk(tmp_path):
+    code = """import os, resource, numpy as np, pytest, rbfkit, rbfkit.estimators
+x = np.random.default_rng(0).random((20000, 2))
+mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (mapped + 100_000_000,) * 2)
+for call in (
+    lambda: rbfkit.fit(x, x[:, 0], kernel="linear", method="dense"),
+    lambda: rbfkit.fit(x[:99], x[:99, 0], kernel="quadric"),
+    lambda: rbfkit.grid(x[:99], x[:99, 0], kernel="linear", size=50000),
+    lambda: rbfkit.RBFRegressor(centers=9000).fit(x, x[:, 0]),
+):
+    with pytest.raises(MemoryError, match="needs"):
+        call()
+model = rbfkit.fit(x, x[:, 0], kernel="cubic", method="local", threads=1000)
+assert abs(model(x) - x[:, 0]).max() < 1e-6
+resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+with pytest.raises(OSError, match="too large"):
+    model.save("model.h5")
+assert not os.listdir()"""
     run_python(code, tmp_path)
 
 
