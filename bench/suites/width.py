@@ -1,6 +1,6 @@
 """Every verb, kernel, method and format, at three sizes, through C, the command and Python.
 
-RBFKIT_BENCH_JOBS, a regular expression, picks jobs by name.
+RBFKIT_BENCH_JOBS, a regular expression, picks lines by their job and size, as in "cubic 500$".
 """
 
 import os
@@ -31,8 +31,8 @@ def always(**options: object) -> Callable[[int], Options]:
 
 def run(bench: Bench, jobs: Iterable[Job]) -> None:
     for job in jobs:
-        if re.search(os.environ.get("RBFKIT_BENCH_JOBS", ""), job.name):
-            for size in job.sizes:
+        for size in job.sizes:
+            if re.search(os.environ.get("RBFKIT_BENCH_JOBS", ""), f"{job.name} {size}"):
                 race(bench, job, size)
                 print(*bench.rows[-1].values(), sep=" | ", file=sys.stderr)
 
@@ -99,7 +99,7 @@ def case_verbs(bench: Bench) -> None:
     "The other verbs. Sizes count queries, points, rows, or nodes a side."
     table = partial(inputs.scattered, dims=6, noise=0.1)
     train = ["train points.csv -o model.h5", FIT[1]]
-    rows = (100, 5000, 50_000)
+    rows = (100, 2000, 20_000)
     jobs = [
         evaluating("eval", "evaluate", "scipy_evaluate"),
         evaluating("eval --gradient", "gradient", "scipy_differences", "--gradient"),

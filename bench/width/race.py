@@ -13,8 +13,8 @@ from harness import Bench, format_seconds
 from width import ours
 from width.contestant import Options
 
-# A peer is stopped at this many times our slowest way, though never before LEAST_PATIENCE seconds.
-PATIENCE, LEAST_PATIENCE = 10, 1.5
+# A peer is stopped at ten times our slowest way, within these seconds, but not before three times.
+LEAST_PATIENCE, MOST_PATIENCE = 1.5, 12
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,8 @@ def race(bench: Bench, job: Job, size: int) -> None:
     command = time_commands(bench, job, flags) if job.commands else 0
     has_python = hasattr(ours, job.call)
     python = in_python(bench, job, size, "ours", job.call) if has_python else Times("", 0, 0)
-    limit, peers = max(LEAST_PATIENCE, PATIENCE * max(c, command, python.call)), []
+    slowest, peers = max(c, command, python.call), []
+    limit = max(min(10 * slowest, MOST_PATIENCE), 3 * slowest, LEAST_PATIENCE)
     for peer in job.peers:
         if isinstance(peer, str):
             peers.append(in_python(bench, job, size, "peers", peer, limit))
@@ -111,7 +112,7 @@ def race(bench: Bench, job: Job, size: int) -> None:
             peers.append(in_shell(bench, peer[0], peer[1].format(step=1 / (size - 1)), limit))
         limit = min(limit, max(LEAST_PATIENCE, 1.1 * peers[0].whole))
     call, whole = min(peers, key=lambda t: t.call), min(peers, key=lambda t: t.whole)
-    errors = ["–" if t.error is None else f"{t.error:.2g}" for t in (python, call)]
+    errors = ["–" if t.error is None else f"{t.error:.3g}" for t in (python, call)]
     bench.row(
         job.name,
         size=f"{size:,}",
