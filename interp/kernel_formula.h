@@ -16,14 +16,28 @@ typedef struct {
 /* Stands for RBF_POWER where the exponent is a multiple of 1/4, as every chosen one is. */
 #define RBF_QUARTER_POWER RBF_KERNEL_COUNT
 
-/* s^(eighths / 8) by three square roots, which cost less than a logarithm and an exponential. */
+/* s^(eighths / 8), up to s^2, by roots, which cost less than a logarithm and an exponential. */
 RBF_INLINE vec rbf_power_of_eighths(vec s, int eighths) {
+#if RBF_LANES == 8
+  /* y estimates s^(-1/8) to 13 bits, and a binomial series mends its power in one go. */
+  int lacking = -eighths & 7;
+  double a = lacking / 8.0, b = a * (a + 1) / 2, c = b * (a + 2) / 3, d = c * (a + 3) / 4;
+  vec y = _mm512_rsqrt14_pd(_mm512_rsqrt14_pd(_mm512_rsqrt14_pd(s)));
+  vec power = _mm512_mask_mul_pd(s, eighths > 8 ? 0xff : 0, s, s);
+  RBF_UNROLL for (int bit = 0; bit < 3; bit++) {
+    power = _mm512_mask_mul_pd(power, -(lacking >> bit & 1), power, y);
+    y *= y;
+  }
+  vec miss = 1.0 - s * y;
+  return power + power * miss * (a + miss * (b + miss * (c + miss * d)));
+#else
   vec power = s * (double)(eighths & 1) + (double)!(eighths & 1);
   RBF_UNROLL for (int bit = 1; bit < 4; bit++) {
     double present = eighths >> bit & 1;
     power = vec_sqrt(power) * (s * present + (1 - present));
   }
   return power;
+#endif
 }
 
 /* s = (epsilon r)^2 + RBF_TINY_SQUARE */

@@ -18,7 +18,7 @@ typedef struct {
 
 /* matrix [columns][rows] is overwritten, and `rows` is a multiple of RBF_PANEL. */
 rbf_status rbf_select_columns(rbf_context *context, rbf_pool *pool, int64_t rows, int columns,
-                              double *matrix, int most, rbf_selection *selection);
+                              double *matrix, int most, rbf_selection *chosen);
 
 /* Removes from the column its multiple of `pivot`, whose squared length is `square`. Returns that
  * multiple, and the squared length of what is left. */
