@@ -109,17 +109,23 @@ static void grid_points(void) {
   check(rbf_grid_points(context, &points, NULL, options, &sink, NULL));
 }
 
-/* On a copy, as the peers work. */
-static void fill(void) {
+/* Changes are made to a copy, as the peers make them. */
+static rbf_grid copy_of_grid(void) {
   rbf_grid copy = grid;
   size_t bytes = grid.geometry.nx * grid.geometry.ny * sizeof *grid.values;
   results = results ? results : malloc(bytes);
   copy.values = results ? memcpy(results, grid.values, bytes) : NULL;
+  return copy;
+}
+
+static void fill(void) {
+  rbf_grid copy = copy_of_grid();
   check(rbf_fill(context, &copy, NULL, options, NULL));
 }
 
 static void edit(void) {
-  check(rbf_edit(context, &grid, &points, options, NULL));
+  rbf_grid copy = copy_of_grid();
+  check(rbf_edit(context, &copy, &points, options, NULL));
 }
 
 static void reconstruct(void) {

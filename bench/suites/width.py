@@ -6,15 +6,17 @@ RBFKIT_BENCH_JOBS, a regular expression, picks lines by their job and size, as i
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from harness import Bench
+from suites import batch
 from width import inputs
 from width.contestant import Options
 from width.peers import FORMULAS
-from width.race import Job, race
+from width.race import Job, always, race
 
 SIZED_KERNELS = "gaussian multiquadric inverse inverse_quadratic logistic smoothstep wendland"
 OTHER_KERNELS = "thin_plate linear cubic quintic power quadric quartic"
@@ -23,10 +25,6 @@ SMALL, LARGE = (50, 500, 5000), (1000, 10_000, 100_000)
 ROWS, SIDES = (100, 300_000, 3_000_000), (33, 1201, 3601)
 NODES = "-R0/1/0/1 -I{step}"
 GMT_SURFACE = f"gmt blockmean points.csv -hi1 {NODES} -bo3d | gmt surface -bi3d {NODES} -Ggmt.nc"
-
-
-def always(**options: object) -> Callable[[int], Options]:
-    return lambda size: options
 
 
 def run(bench: Bench, jobs: Iterable[Job]) -> None:
@@ -95,8 +93,13 @@ def evaluating(name: str, call: str, peer: str, flag: str = "") -> Job:
     )
 
 
+def granules(bench: Bench, files: int) -> None:
+    batch.write_granules(bench.work / "in", files, 300)
+    (bench.work / "loop.py").write_text(batch.SCIPY_LOOP)
+
+
 def case_verbs(bench: Bench) -> None:
-    "The other verbs. Sizes count queries, points, rows, or nodes a side."
+    "The other verbs. Sizes count queries, points, rows, files, or nodes a side."
     table = partial(inputs.scattered, dims=6, noise=0.1)
     train = ["train points.csv -o model.h5", FIT[1]]
     rows = (100, 2000, 20_000)
@@ -166,6 +169,14 @@ def case_verbs(bench: Bench) -> None:
             ["mesh cloud.ply -o out.ply"],
             files=("cloud.ply", "peer.ply"),
         ),
+        Job(
+            "batch",
+            (3, 100, 1000),
+            granules,
+            "",
+            [("scipy_loop", f"rm -rf scipy; {sys.executable} loop.py {{size}}")],
+            [" ".join([*batch.grid_all("in/*.h5", "out", 128), "--force"])],
+        ),
     ]
     run(bench, jobs)
 
@@ -175,7 +186,7 @@ def case_reading(bench: Bench) -> None:
     points = ("read_points", ROWS, inputs.point_file)
     clouds = ("read_cloud", (100, 100_000, 1_000_000), inputs.scan)
     grids = ("read_grid", SIDES, inputs.raster)
-    formats = [
+    formats: list[Any] = [
         ("points.csv", *points, ["polars_read", "numpy_read"]),
         ("points.h5", *points, ["h5py_read"]),
         ("points.las", *points, ["laspy_read"]),
@@ -202,11 +213,13 @@ def case_writing(bench: Bench) -> None:
     points = ("write_points", ROWS, partial(inputs.point_file, name="in.csv"), "in.csv")
     grids = ("write_grid", SIDES, partial(inputs.raster, name="in.tif"), "in.tif")
     meshes = ("write_mesh", (16, 160, 500), inputs.surface, "cloud.ply")
-    formats = [
+    formats: list[Any] = [
         ("points.csv", *points, "polars_write"),
         ("points.h5", *points, "h5py_write"),
         ("grid.nc", *grids, "h5py_write"),
         *((f"grid.{form}", *grids, "rasterio_write") for form in ("tif", "asc", "png")),
+        ("grid.r16", *grids, "numpy_write"),
+        ("grid.xyz", *grids, "polars_nodes"),
         *((f"mesh.{form}", *meshes, "open3d_write") for form in ("ply", "obj", "stl")),
     ]
     for name, call, sizes, make, source, peer in formats:

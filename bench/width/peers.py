@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -239,11 +240,11 @@ def scipy_edit(source: str, other: str, options: Options) -> Work:
 def open3d_poisson(source: str, other: str, options: Options) -> Work:
     import open3d
 
-    cloud = open3d.io.read_point_cloud(source)
+    cloud = open3d.io.read_point_cloud(Path(source))
     depth = int(np.clip(np.log2(len(cloud.points)) / 2 + 0.5, 6, 9))
     return Work(
         lambda: open3d.geometry.TriangleMesh.create_from_point_cloud_poisson(cloud, depth=depth),
-        lambda made: open3d.io.write_triangle_mesh(other, made[0]),
+        lambda made: open3d.io.write_triangle_mesh(Path(other), made[0]),
     )
 
 
@@ -304,14 +305,14 @@ def open3d_read(source: str, other: str, options: Options) -> Work:
     from open3d import io
 
     read = io.read_triangle_mesh if source.endswith(".obj") else io.read_point_cloud
-    return Work(lambda: read(source))
+    return Work(lambda: read(Path(source)))
 
 
 def open3d_write(source: str, other: str, options: Options) -> Work:
     from open3d import io
 
-    surface = io.read_triangle_mesh("surface.ply").compute_triangle_normals()
-    return Work(lambda: io.write_triangle_mesh(other, surface))
+    surface = io.read_triangle_mesh(Path("surface.ply")).compute_triangle_normals()
+    return Work(lambda: io.write_triangle_mesh(Path(other), surface))
 
 
 def rasterio_read(source: str, other: str, options: Options) -> Work:
@@ -320,16 +321,31 @@ def rasterio_read(source: str, other: str, options: Options) -> Work:
     return Work(lambda: read_raster(source))
 
 
+def as_levels(heights: Array) -> Array:
+    return ((heights - heights.min()) * (65535 / np.ptp(heights))).round().astype(np.uint16)
+
+
 def rasterio_write(source: str, other: str, options: Options) -> Work:
     import rasterio  # noqa: F401
 
     heights = np.load("grid.npy")
 
+    convert = as_levels if other.endswith(".png") else np.float32
+    return Work(lambda: write_raster(other, np.asarray(convert(heights))))
+
+
+def numpy_write(source: str, other: str, options: Options) -> Work:
+    heights = np.load("grid.npy")
+    return Work(lambda: as_levels(heights[::-1]).tofile(other))
+
+
+def polars_nodes(source: str, other: str, options: Options) -> Work:
+    import polars
+
+    heights = np.load("grid.npy").astype(np.float32).astype(float)
+
     def call() -> None:
-        if other.endswith(".png"):
-            levels = (heights - heights.min()) * (65535 / np.ptp(heights))
-            write_raster(other, levels.astype(np.uint16))
-        else:
-            write_raster(other, heights.astype(np.float32))
+        y, x = np.indices(heights.shape, dtype=float).reshape(2, -1)
+        polars.DataFrame({"x": x, "y": y, "z": heights.ravel()}).write_csv(other)
 
     return Work(call)

@@ -17,12 +17,17 @@ from width.contestant import Options
 LEAST_PATIENCE, MOST_PATIENCE = 1.5, 12
 
 
+def always(**options: object) -> Callable[[int], Options]:
+    return lambda size: options
+
+
 @dataclass(frozen=True)
 class Job:
-    """`call` names the job in drivers/call.c and in ours.py.
+    """`call` names the job in drivers/call.c and in ours.py, or is empty.
 
     `commands` are timed together, after the `set_up` ones, and the options go to the first of them
-    all. A peer is a function of peers.py, or a name and a shell command that may use {step}, the spacing of so many nodes a side.
+    all. A peer is a function of peers.py, or a name and a shell command that may use {size}
+    and {step}, the spacing of so many nodes a side.
     """
 
     name: str
@@ -99,7 +104,7 @@ def race(bench: Bench, job: Job, size: int) -> None:
     options = [(name, str(value)) for name, value in (job.options(size) | job.reading).items()]
     words = [word for pair in options for word in pair]
     flags = [f"--{name}={value}" for name, value in options]
-    c = bench.driver("call", job.call, *job.files, *words).json()["call"]
+    c = bench.driver("call", job.call, *job.files, *words).json()["call"] if job.call else 0
     command = time_commands(bench, job, flags) if job.commands else 0
     has_python = hasattr(ours, job.call)
     python = in_python(bench, job, size, "ours", job.call) if has_python else Times("", 0, 0)
@@ -109,14 +114,16 @@ def race(bench: Bench, job: Job, size: int) -> None:
         if isinstance(peer, str):
             peers.append(in_python(bench, job, size, "peers", peer, limit))
         else:
-            peers.append(in_shell(bench, peer[0], peer[1].format(step=1 / (size - 1)), limit))
+            peers.append(
+                in_shell(bench, peer[0], peer[1].format(step=1 / (size - 1), size=size), limit)
+            )
         limit = min(limit, max(LEAST_PATIENCE, 1.1 * peers[0].whole))
     call, whole = min(peers, key=lambda t: t.call), min(peers, key=lambda t: t.whole)
     errors = ["–" if t.error is None else f"{t.error:.3g}" for t in (python, call)]
     bench.row(
         job.name,
         size=f"{size:,}",
-        time_in_C=format_seconds(c),
+        time_in_C=format_seconds(c) if c else "",
         C=ratio(call.call, c, call),
         Python=ratio(call.call, python.call, call),
         command_time=format_seconds(command) if command else "",
