@@ -5,6 +5,7 @@ option(RBFKIT_STATIC_HDF5 "Link HDF5 into the command where it can be, for a qui
 rbfkit_list_files(verbs.inc "CLI_VERB(@name@)" "" ${CMAKE_CURRENT_SOURCE_DIR}/verbs/*.c)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "\\.module\\.c$")
 add_executable(rbfkit_cli ${sources})
 rbfkit_configure(rbfkit_cli)
 set_target_properties(rbfkit_cli PROPERTIES OUTPUT_NAME rbfkit)
@@ -33,6 +34,12 @@ if(RBFKIT_STATIC_HDF5 AND RBFKIT_HDF5_LINKS)
 else()
   target_link_libraries(rbfkit_cli PRIVATE rbfkit_io rbfkit m)
 endif()
+
+# Of libraries that do not need each other, the one linked last starts first.
+add_library(rbfkit_spin SHARED spin.module.c)
+rbfkit_configure(rbfkit_spin)
+target_link_libraries(rbfkit_cli PRIVATE
+  -Wl,--push-state,--no-as-needed ${OpenMP_C_LIBRARIES} rbfkit_spin -Wl,--pop-state)
 
 # The manual page is made from the command's own --help, so the command must run on this machine.
 if(NOT CMAKE_CROSSCOMPILING AND NOT SKBUILD)

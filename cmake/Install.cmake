@@ -32,7 +32,7 @@ set_target_properties(rbfkit rbfkit_lapack rbfkit_io rbfkit_cli PROPERTIES
   BUILD_WITH_INSTALL_RPATH ON)
 
 install(TARGETS rbfkit_all rbfkit rbfkit_io EXPORT rbfkit LIBRARY DESTINATION ${lib})
-install(TARGETS rbfkit_lapack LIBRARY DESTINATION ${lib})
+install(TARGETS rbfkit_lapack rbfkit_spin LIBRARY DESTINATION ${lib})
 install(TARGETS rbfkit_cli RUNTIME DESTINATION ${bin})
 if(SKBUILD)
   return()

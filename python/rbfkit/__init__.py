@@ -8,6 +8,7 @@ array([1.5])
 
 from typing import TYPE_CHECKING
 
+from . import _spin  # noqa: F401
 from ._core import version as __version__
 from ._grid import Grid, load_grid
 from ._interpolator import RBFInterpolator

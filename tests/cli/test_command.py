@@ -133,3 +133,15 @@ def test_newer_and_damaged_models_are_refused(rbfkit):
     with h5py.File("m.h5", "a") as file:
         file.attrs["rbfkit_model_version"] = 2
     assert "version 2" in rbfkit.error("eval", "m.h5", "in.csv")
+
+
+@pytest.mark.parametrize(
+    ("given", "spins"),
+    [({}, 5000), ({"GOMP_SPINCOUNT": "7"}, 7), ({"OMP_WAIT_POLICY": "passive"}, 0)],
+)
+def test_idle_threads_spin_briefly_unless_the_user_says_otherwise(rbfkit, given, spins):
+    kept = {k: v for k, v in os.environ.items() if k not in ("GOMP_SPINCOUNT", "OMP_WAIT_POLICY")}
+    shown = rbfkit("--version", env=kept | given | {"OMP_DISPLAY_ENV": "verbose"}).stderr
+    if "KMP_" in shown:
+        pytest.skip("this is LLVM's OpenMP")
+    assert f"GOMP_SPINCOUNT = '{spins}'" in shown
