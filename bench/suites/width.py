@@ -16,7 +16,7 @@ from suites import batch
 from width import inputs
 from width.contestant import Options
 from width.peers import FORMULAS
-from width.race import Job, always, race
+from width.race import Job, add_line, always, race
 
 SIZED_KERNELS = "gaussian multiquadric inverse inverse_quadratic logistic smoothstep wendland"
 OTHER_KERNELS = "thin_plate linear cubic quintic power quadric quartic"
@@ -29,10 +29,13 @@ GMT_SURFACE = f"gmt blockmean points.csv -hi1 {NODES} -bo3d | gmt surface -bi3d 
 
 def run(bench: Bench, jobs: Iterable[Job]) -> None:
     for job in jobs:
+        races = []
         for size in job.sizes:
             if re.search(os.environ.get("RBFKIT_BENCH_JOBS", ""), f"{job.name} {size}"):
-                race(bench, job, size)
-                print(*bench.rows[-1].values(), sep=" | ", file=sys.stderr)
+                races.append(race(bench, job, size))
+                print(job.name, *races[-1].values(), sep="; ", file=sys.stderr)
+        if races:
+            add_line(bench, job, races)
 
 
 def fitting(name: str, data: Options | None = None, **options: object) -> Job:

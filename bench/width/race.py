@@ -91,13 +91,15 @@ def time_commands(bench: Bench, job: Job, flags: list[str]) -> float:
 
 
 def ratio(theirs: float, own: float, peer: Times) -> str:
+    """Bold if under 2."""
     if not own or math.isinf(theirs):
         return ""
     times = theirs / own
-    return f"{'>' if peer.stopped else ''}{times:.{0 if times >= 9.95 else 1}f}"
+    text = f"{'>' if peer.stopped else ''}{times:.{0 if times >= 9.95 else 1}f}"
+    return f"**{text}**" if times < 1.95 else text
 
 
-def race(bench: Bench, job: Job, size: int) -> None:
+def race(bench: Bench, job: Job, size: int) -> dict[str, str]:
     shutil.rmtree(bench.work)
     bench.work.mkdir()
     job.make_inputs(bench, size)
@@ -120,14 +122,22 @@ def race(bench: Bench, job: Job, size: int) -> None:
         limit = min(limit, max(LEAST_PATIENCE, 1.1 * peers[0].whole))
     call, whole = min(peers, key=lambda t: t.call), min(peers, key=lambda t: t.whole)
     errors = ["–" if t.error is None else f"{t.error:.3g}" for t in (python, call)]
-    bench.row(
-        job.name,
-        size=f"{size:,}",
-        time_in_C=format_seconds(c) if c else "",
-        C=ratio(call.call, c, call),
-        Python=ratio(call.call, python.call, call),
-        command_time=format_seconds(command) if command else "",
-        command=ratio(whole.whole, command, whole),
-        peer=" / ".join(dict.fromkeys((call.name, whole.name))),
-        errors=" / ".join(errors) if python.error is not None else "",
-    )
+    return {
+        "sizes": f"{size:,}",
+        "time": format_seconds(c or command),
+        "C": ratio(call.call, c, call),
+        "Python": ratio(call.call, python.call, call),
+        "command": ratio(whole.whole, command, whole),
+        "peers": " ".join([call.name, whole.name]),
+        "errors": "" if python.error is None else " : ".join(errors),
+    }
+
+
+def add_line(bench: Bench, job: Job, races: list[dict[str, str]]) -> None:
+    """One line for all sizes. Errors are those of the largest size that a peer finished."""
+    cells = {name: [race[name] for race in races if race[name]] for name in races[0]}
+    peers = dict.fromkeys(name.partition("_")[0] for name in " ".join(cells.pop("peers")).split())
+    errors = [pair for pair in cells.pop("errors") if "–" not in pair]
+    columns = {name: " / ".join(texts) for name, texts in cells.items()}
+    columns |= {"peer": ", ".join(peers), "error": errors[-1] if errors else ""}
+    bench.row(job.name, **{name: text for name, text in columns.items() if text})
