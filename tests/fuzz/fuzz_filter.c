@@ -33,5 +33,6 @@ bool fuzz_target(fuzz_case *input) {
     if (*line)
       fuzz_succeeded(input, rbf_options_set(input->context, input->options,
                                             names[i < FUZZ_COUNT(names) ? i : 0], line));
-  return read_rows(input, path) & fuzz_read_points(input, path);
+  bool filtered = read_rows(input, path);
+  return fuzz_read_points(input, path) && filtered;
 }
