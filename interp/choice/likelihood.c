@@ -51,6 +51,7 @@ rbf_status rbf_likelihood_create(rbf_context *context, rbf_pool *pool, const rbf
 
 static double dot(int64_t count, const double *a, const double *b) {
   double sum = 0;
+#pragma omp simd reduction(+ : sum)
   for (int64_t i = 0; i < count; i++)
     sum += a[i] * b[i];
   return sum;

@@ -130,6 +130,9 @@ static rbf_status train(rbf_context *context, const rbf_points *points, const ch
     RBF_TRY(rbf_find_classes(context, &pool, points, labels, &classes));
   RBF_TRY(rbf_samples_create(context, &pool, points, classes.of_row, classes.count,
                              job.width_rule == RBF_SPREAD, job.seed, &job.samples, report));
+  if (job.width_rule == RBF_AUTO_WIDTHS && type_of(options) == RBF_WEIGHTED &&
+      options->epochs.number != 0)
+    RBF_TRY(rbf_weigh_inputs(context, &job.samples));
   rbf_record_put_integer(report, "points", job.samples.count);
   rbf_record_put_text(report, "type", type_names[type_of(options)]);
   rbf_record_put_text(report, "kernel", rbf_kernel_describe(&job.kernel).name);

@@ -102,4 +102,7 @@ rbf_status rbf_training_error(rbf_context *context, const rbf_samples *samples,
 rbf_status rbf_finish_training(rbf_context *context, const rbf_training *job, rbf_candidate *best,
                                rbf_record *contents);
 
+/* Rescales the inputs of a small regression by how much each matters to the targets. */
+rbf_status rbf_weigh_inputs(rbf_context *context, rbf_samples *samples);
+
 #endif

@@ -158,6 +158,13 @@ def test_empty_cells_are_counted_and_named(rbfkit):
     assert "'in1'" in rbfkit.error("train", "table.csv", "-o", "other.h5")
 
 
+def test_idle_inputs_do_not_drown_a_small_table(rbfkit):
+    random = np.random.default_rng(0)
+    x = random.random((200, 12))
+    y = np.sin(6 * x[:, 3]) * x[:, 9] + random.normal(0, 0.02, 200)
+    assert train(rbfkit, x, y, "")["held_out_rmse"] < 0.04
+
+
 def test_text_among_numbers_is_named(rbfkit):
     x, y = waves(50)
     frame = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "sea": "near", "price": y})
