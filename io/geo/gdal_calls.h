@@ -4,11 +4,15 @@
 
 #include "core/context.h"
 
+#ifdef RBF_GDAL_LIBRARY
+#define RBF_GDAL_REMEDY "but " RBF_GDAL_LIBRARY " cannot be loaded; install it (Debian: gdal-bin)"
+#else
+#define RBF_GDAL_REMEDY                                                                            \
+  "which this rbfkit was built without; install it (Debian: libgdal-dev) and build rbfkit again"
+#endif
+
 #define RBF_NO_GDAL(context, subject)                                                              \
-  RBF_FAIL(context, RBF_BAD_FILE,                                                                  \
-           "%s needs GDAL, which this rbfkit cannot find; install it (Debian: libgdal-dev) and "   \
-           "build rbfkit again",                                                                   \
-           subject)
+  RBF_FAIL(context, RBF_BAD_FILE, "%s needs GDAL, %s", subject, RBF_GDAL_REMEDY)
 
 #ifdef RBF_GDAL_LIBRARY
 
