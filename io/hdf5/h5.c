@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -21,7 +22,19 @@ void rbf_h5_release(const hid_t *id) {
     H5Idec_ref(*id);
 }
 
+static void fall_silent(void) {
+  H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+/* After a damaged file HDF5 cannot free all it holds, and at exit prints a page about that. */
+static void silence_at_exit(void) {
+  H5open();
+  atexit(fall_silent);
+}
+
 rbf_h5_printer rbf_h5_mute(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, silence_at_exit);
   rbf_h5_printer printer = {0};
   H5Eget_auto2(H5E_DEFAULT, &printer.print, &printer.data);
   H5Eset_auto2(H5E_DEFAULT, NULL, NULL);

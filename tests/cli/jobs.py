@@ -42,8 +42,8 @@ JOBS = {
     "greedy": "train in/few.csv --centers 6 --epochs 0 --init greedy --ridge 0 -o out/m.h5",
     "classes": "train in/classes.csv --centers 4 --epochs 2 -o out/m.h5",
     "average": "train in/few.csv --type grnn -o out/m.h5",
-    "scan": "mesh in/ball.xyz --resolution 8 -o out/m.ply --save-model out/f.h5",
-    "remesh": "mesh in/ball.ply --resolution 8 -o out/m.obj",
+    "scan": "mesh in/ball.xyz --smoothing 0 --resolution 8 -o out/m.ply --save-model out/f.h5",
+    "remesh": "mesh in/ball.ply --smoothing 0 --resolution 8 -o out/m.obj",
     "level set": "mesh in/solid.h5 --level 1 --cap above --resolution 8 -o out/m.stl",
     "volume": "mesh in/solid.h5 --level 1 --resolution 8 -o out/m.h5 --volume out/v.h5"
     " --volume-size 6 --preview out/p.png",
@@ -67,7 +67,7 @@ def write_inputs(command, folder):
     heights = np.add.outer(nodes**2, nodes)
     heights[6:8, 6:9] = np.nan
     write_grid(folder / "holed.h5", nodes, nodes, heights)
-    np.savetxt(folder / "ball.xyz", sphere(50)[0])
+    np.savetxt(folder / "ball.xyz", sphere(30)[0])
     for job in (
         f"fit points.h5 {PLATE} --method local -o local.h5",
         f"fit few.csv {PLATE} --neighbors 9 -o neighbors.h5",

@@ -53,6 +53,13 @@ def test_a_full_disk_is_an_error(rbfkit, job):
         check_whole_or_absent(outputs(), whole)
 
 
+def test_a_damaged_file_gets_one_line_of_complaint(rbfkit):
+    data = bytearray(Path("in/local.h5").read_bytes())
+    data[data.rindex(b"OHDR") + 20] ^= 1
+    Path("damaged.h5").write_bytes(data)
+    assert rbfkit.error("eval", "damaged.h5", "in/few.csv").count("\n") == 1
+
+
 PRINTING = [
     "eval in/local.h5 in/many.h5",
     "grid in/local.h5 --size 200 -o -",

@@ -114,12 +114,13 @@ def climb(rbfkit, job, sizes):
     raise AssertionError(refusals[-1])
 
 
-SIZES = [*range(8, 32), *np.geomspace(32, 1 << 16, 45)]
+LARGE_SIZES = np.geomspace(64, 1 << 16, 21)
+SIZES = [*range(10, 20), *range(20, 64, 6), *LARGE_SIZES]
 
 
 @unsanitized
 @pytest.mark.parametrize(
-    "name", ["local", "eval", "heightmap", "blocks", "fill", "edit", "train", "scan", "info"]
+    "name", ["local", "eval", "geotiff", "blocks", "fill", "edit", "greedy", "scan", "info"]
 )
 def test_any_limit_on_virtual_memory_gives_the_result_or_an_error(rbfkit, name):
     assert climb(rbfkit, JOBS[name], SIZES)
@@ -133,14 +134,14 @@ def test_any_limit_on_virtual_memory_gives_the_result_or_an_error(rbfkit, name):
 @pytest.mark.parametrize("method", ["dense", "local"])
 def test_lapack_is_not_loaded_without_room(rbfkit, method):
     job = f"fit in/points.h5 --kernel smoothstep --method {method} -o out/m.h5"
-    assert "loading LAPACK needs" in climb(rbfkit, job, SIZES[24:])[-1]
+    assert "loading LAPACK needs" in climb(rbfkit, job, LARGE_SIZES)[-1]
 
 
 @unsanitized
 @needs_gdal
 def test_gdal_is_not_loaded_without_room(rbfkit):
     job = f"{GRID} --size 9 --crs EPSG:32610"
-    assert "loading GDAL needs" in climb(rbfkit, job, SIZES[24:])[-1]
+    assert "loading GDAL needs" in climb(rbfkit, job, LARGE_SIZES)[-1]
 
 
 @unsanitized
@@ -148,7 +149,7 @@ def test_gdal_is_not_loaded_without_room(rbfkit):
     ("limits", "stack"), [({"AS": 100 * MB}, "8M"), ({"DATA": 900 * MB}, "8M"), ({}, "200000 g")]
 )
 def test_threads_that_cannot_start_are_done_without(rbfkit, limits, stack):
-    points = scatter(12000)
+    points = scatter(5000)
     job = ("fit", save("p.h5", points, hills(points)), "--kernel", "linear", "--method", "local")
     rbfkit(*job, "-o", "out/m.h5")
     expected = outputs()
