@@ -80,3 +80,9 @@ def job_folders(rbfkit, job_inputs):
     """The folders that the jobs of jobs.py read and write."""
     Path("in").symlink_to(job_inputs)
     Path("out").mkdir()
+
+
+@pytest.fixture
+def leaky_library(monkeypatch):
+    """For runs in which a library that is not ours leaks."""
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")

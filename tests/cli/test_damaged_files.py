@@ -17,6 +17,7 @@ STORED = Path(__file__).parent / "data/0.1.0"
 TRUSTING = {**os.environ, "RBFKIT_TRUST_FILES": "1"}
 
 
+@pytest.mark.usefixtures("leaky_library")  # HDF5, when a checksum fails
 def test_a_changed_bit_in_any_array_of_a_model_is_noticed(rbfkit):
     x, y = scatter(700)
     write_points("in.csv", "x,y,z", x, y, hills(x, y))
@@ -49,12 +50,14 @@ def test_a_model_with_rows_of_no_texts_is_refused(rbfkit):
     assert "damaged" in rbfkit.error("grid", "m.h5", "-o", "g.nc")
 
 
+@pytest.mark.usefixtures("leaky_library")
 def test_damaged_structure_is_refused(rbfkit):
     for name, mark in ("dense.h5", b"BTLF"), ("grid.nc", b"degrees_east"):
         whole = (STORED / name).read_bytes()
         Path(name).write_bytes(whole.replace(mark, mark[:-1] + b"!"))
         assert "damaged" in rbfkit.error("grid", name, "-o", "g.nc")
-    assert "damaged" in rbfkit.error("fill", "grid.nc", "-o", "g.nc")
+    [message] = rbfkit.error("fill", "grid.nc", "-o", "g.nc").splitlines()
+    assert "damaged" in message
 
 
 def test_a_join_needs_its_tiles_wherever_they_lie(rbfkit):

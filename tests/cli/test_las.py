@@ -29,7 +29,9 @@ def ball(version, form):
     return cloud
 
 
-def needs_laszip(rbfkit):
+def needs_laszip(rbfkit, request, form):
+    if form >= 6:
+        request.getfixturevalue("leaky_library")  # LASzip 3.4 loses 72 bytes a file
     ball("1.2", 0).write("probe.laz")
     done = subprocess.run([rbfkit.path, "info", "probe.laz"], capture_output=True, check=False)
     if b"needs the LASzip" in done.stderr:
@@ -38,11 +40,11 @@ def needs_laszip(rbfkit):
 
 @pytest.mark.parametrize("suffix", ["las", "laz"])
 @pytest.mark.parametrize(("version", "form"), VERSIONS + [("1.4", form) for form in range(6, 11)])
-def test_every_point_format(rbfkit, version, form, suffix):
+def test_every_point_format(rbfkit, request, version, form, suffix):
     if suffix == "laz" and form in (4, 5):
         pytest.skip("lazrs compresses these in a way that LASzip does not know")
     if suffix == "laz":
-        needs_laszip(rbfkit)
+        needs_laszip(rbfkit, request, form)
     cloud = ball(version, form)
     high = 200 if form >= 6 else 31
     cloud.classification = np.resize([2, high, 2, 7, 2], COUNT)
@@ -65,8 +67,8 @@ def test_every_point_format(rbfkit, version, form, suffix):
 
 
 @pytest.mark.parametrize(("version", "form"), [("1.2", 2), ("1.4", 8)])
-def test_laz_becomes_a_coloured_mesh(rbfkit, version, form):
-    needs_laszip(rbfkit)
+def test_laz_becomes_a_coloured_mesh(rbfkit, request, version, form):
+    needs_laszip(rbfkit, request, form)
     cloud = ball(version, form)
     cloud.red, cloud.blue = 257 * 200 * (HEIGHT > 0), np.full(COUNT, 257 * 50)
     cloud.write("a.laz")

@@ -23,7 +23,8 @@ def test_model_gives_what_its_release_gave(rbfkit, name):
     expected = STORED / f"{name}.csv"
     options = [] if name == "classifier" else ["--gradient"]
     output = rbfkit("eval", STORED / f"{name}.h5", expected, *options).stdout
-    assert_same_table(output, expected, 1e-8)
+    # Large weights cancel in the smoothest model, so the order of its sums shows.
+    assert_same_table(output, expected, 1e-6 if name == "sphere" else 1e-9)
 
 
 @pytest.mark.parametrize("name", ["grid.nc", "stack.h5", "joined.nc", "heightmap.r16"])
