@@ -18,6 +18,8 @@ static const double reach = 0.85;
 
 /* As a share of the data's radius: cells this wide have as many points as the coarse fit. */
 static const double widest_cell = 0.5;
+/* In usual spacings: a cell this wide is mostly gap, however many points its corners hold. */
+static const double gap_cell = 100;
 
 enum { COARSE_POINTS = 640, PATCHES_PER_TASK = 8 };
 
@@ -52,7 +54,8 @@ static int64_t patch_size(const patchwork *p, int64_t patch) {
     const double *box = p->cells.boxes + 2 * patch * dims;
     double width = sqrt(rbf_square_distance((int)dims, box, box + dims)) * e->polynomial.scale;
     size = p->cells.counts[patch] + 2 * most / 5 + (most - p->cells.counts[patch]) / 2;
-    if (2 * p->cells.counts[patch] < most)
+    bool spans_gap = width > gap_cell * p->problem->spacing * e->polynomial.scale;
+    if (2 * p->cells.counts[patch] < most || spans_gap)
       size = RBF_MAX(size, (int64_t)(COARSE_POINTS * fmin(sqrt(width / widest_cell), 1)));
   }
   size = RBF_MAX(size, 4L * e->polynomial.terms);
