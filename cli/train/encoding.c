@@ -143,7 +143,7 @@ static rbf_status open_encoding(rbf_context *context, const rbf_record *encoding
 /* What the column's numbers are where it has that text; NaN if nowhere. A column whose texts all
  * happen to be numbers has been read as such. */
 static double code_of(const rbf_column *column, const char *text) {
-  for (int64_t k = 0; k < column->label_count; k++)
+  for (int64_t k = 0; column->labels && k < column->label_count; k++)
     if (strcmp(column->labels[k], text) == 0)
       return (double)k;
   char *end;
