@@ -130,7 +130,7 @@ static double set_stack(pthread_attr_t *attributes) {
   static const char units[] = "bkmg";
   char *unit = getenv("OMP_STACKSIZE");
   double number = unit ? strtod(unit, &unit) : 0;
-  if (number > 0 && number < 0x1p32) {
+  if (unit && number > 0 && number < 0x1p32) {
     unit += strspn(unit, " ");
     const char *place = strchrnul(units, *unit ? tolower((unsigned char)*unit) : 'k');
     if (*place)

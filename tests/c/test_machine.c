@@ -43,6 +43,7 @@ static double left_with(const char *const *files) {
 #define V2 "sys/fs/cgroup/"
 #define V1 "sys/fs/cgroup/memory/"
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): paths are joined from their parts
 static void without_a_limit_the_machine_decides(void **state) {
   (void)state;
   assert_left(1024000, GROUP, "0::/\n");
@@ -72,6 +73,7 @@ static void the_tightest_of_nested_groups_decides(void **state) {
   assert_left(4000, GROUP, "4:memory:/docker/abc/inner\n", V1 "inner/memory.limit_in_bytes",
               "4000\n", V1 "memory.limit_in_bytes", "9000\n");
 }
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(without_a_limit_the_machine_decides),

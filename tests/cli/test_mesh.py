@@ -242,7 +242,7 @@ def test_wrong_requests_of_a_model_are_explained(rbfkit, grades):
         (np.outer(np.arange(99.0), [1, 2, 3]), (), 1, "one line"),
         (sphere(99)[0][:, :2], (), 1, "needs x, y and z"),
         (sphere(99)[0], ("--normals", "keep"), 1, "no normal to keep"),
-        (sphere(99)[0], ("--resolution", 100000), 1, "GB of memory"),
+        (sphere(99)[0], ("--resolution", 100000), 1, "TB of memory"),
         (sphere(99)[0], ("--save-model", "a.h5", "--volume", "./a.h5"), 2, "both named"),
         (sphere(99)[0], ("--level", 2), 2, "rbfkit fit"),
         (sphere(99)[0], ("--volume", "a.txt"), 2, "end it in .h5"),

@@ -101,6 +101,7 @@ int __wrap_main(int argc, char **argv) {
       return 1;
     }
   }
+  armed = false;
   return 0;
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
