@@ -37,12 +37,14 @@ def test_ctrl_c_from_another_thread_stops_the_call(work):
     events = []
 
     def on_profile(frame, event, function):
-        if event in ("c_return", "c_exception") and function.__module__ == "rbfkit._core":
+        if event.startswith("c_") and function.__module__ == "rbfkit._core":
+            # Making the data can outlast the timer on a busy machine.
+            if not events:
+                timer.start()
             events.append(event)
 
     timer = threading.Timer(0.3, signal.raise_signal, [signal.SIGINT])
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer.start()
     sys.setprofile(on_profile)
     try:
         with pytest.raises(KeyboardInterrupt):
