@@ -143,8 +143,12 @@ static rbf_status find_likeliest(rbf_context *context, const rbf_samples *sample
   }
   RBF_TRY(rbf_find_likeliest(context, &data, &(rbf_trial){.kernel = rbf_power_kernel(1.5, 1)}, tied,
                              scales, found));
-  for (int axis = 0; found->kernel.epsilon > 0 && axis < dims; axis++)
-    scales[axis] = rbf_tidy(fmin(fmax(scales[axis + geographic], 1e-25), 1e25));
+  for (int axis = 0; found->kernel.epsilon > 0 && axis < dims; axis++) {
+    scales[axis] = rbf_tidy(scales[axis + geographic]);
+    /* --scales could not state it. */
+    if (!(scales[axis] > 1e-25 && scales[axis] < 1e25))
+      found->kernel.epsilon = NAN;
+  }
   return RBF_OK;
 }
 

@@ -193,10 +193,8 @@ def test_text_columns_and_empty_cells_are_used(rbfkit, header):
     for rows in new, new[new["view"] == "7"]:
         (rows.iloc[:, ::-1] if header else rows).to_csv("new.csv", index=False, header=header)
         rbfkit("eval", "model.h5", "new.csv", "-o", "out.csv")
-        assert (
-            np.abs(pd.read_csv("out.csv").to_numpy()[:, -1] - rows["price"]).max(skipna=False)
-            < 0.15
-        )
+        errors = pd.read_csv("out.csv").to_numpy()[:, -1] - rows["price"].to_numpy()
+        assert np.abs(errors).max() < 0.15
 
 
 def test_a_new_text_gets_a_prediction_and_a_missing_column_is_named(rbfkit):
