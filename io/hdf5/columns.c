@@ -177,9 +177,11 @@ rbf_status rbf_h5_read_fields(rbf_h5_source *source, const rbf_scan *scan,
   if (fields->count == 0)
     return RBF_FAIL(source->context, RBF_BAD_DATA,
                     "%s holds no columns there; `rbfkit info` lists its datasets", source->name);
-  if (fields->rows > RBF_MAX_POINTS && !scan->query_dims)
-    return RBF_FAIL(source->context, RBF_BAD_DATA, "%s has %lld rows, and the most allowed is %d",
-                    source->name, (long long)fields->rows, RBF_MAX_POINTS);
+  /* Queries stream, but a small file may claim more unwritten rows than any run could finish. */
+  int64_t most = (scan->query_dims ? 100 : 1) * (int64_t)RBF_MAX_POINTS;
+  if (fields->rows > most)
+    return RBF_FAIL(source->context, RBF_BAD_DATA, "%s has %lld rows, and the most allowed is %lld",
+                    source->name, (long long)fields->rows, (long long)most);
   int64_t step = scan->whole || fields->flat ? fields->rows : block_rows(source, fields), first = 0;
   do {
     rbf_table table = {0};

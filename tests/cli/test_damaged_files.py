@@ -60,6 +60,12 @@ def test_damaged_structure_is_refused(rbfkit):
     assert "damaged" in message
 
 
+def test_endless_queries_are_refused(rbfkit):
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("points", (10**13, 2), "f8", chunks=(100, 2))
+    assert "the most allowed" in rbfkit.error("eval", STORED / "dense.h5", "in.h5")
+
+
 def test_a_join_needs_its_tiles_wherever_they_lie(rbfkit):
     x, y = scatter(30)
     write_points("in.csv", "x,y,z", x, y, x + y)
