@@ -1,6 +1,7 @@
 #include "interp/choice/choose.h"
 
 #include "interp/choice/search.h"
+#include "interp/choice/trend.h"
 #include "interp/pose.h"
 
 #include <string.h>
@@ -189,6 +190,21 @@ static void assume_defaults(const rbf_samples *samples, rbf_recipe *recipe) {
     recipe->smoothing = 0;
 }
 
+/* A kernel whose polynomial holds the data is exact, where a smooth one would only come close. */
+static rbf_status take_exact_trend(rbf_context *context, const rbf_samples *samples,
+                                   rbf_recipe *recipe, bool *taken) {
+  int degree = 0;
+  if (rbf_takes_likeliest(recipe))
+    RBF_TRY(rbf_exact_trend(context, samples, &degree));
+  rbf_recipe exact = *recipe;
+  exact.kernel = rbf_power_kernel(degree == 1 ? 2 : 5, recipe->kernel.epsilon);
+  exact.smoothing = 0;
+  *taken = degree > 0 && rbf_recipe_degree(&exact) >= degree;
+  if (*taken)
+    *recipe = exact;
+  return RBF_OK;
+}
+
 static void keep_scales(int dims, const double *scales, rbf_recipe *recipe) {
   for (int axis = 0; recipe->scales_are_open && axis < dims; axis++)
     if (scales[axis] != 1)
@@ -216,6 +232,12 @@ rbf_status rbf_choose(rbf_context *context, rbf_pool *pool, const rbf_points *po
     return RBF_OK;
   if (given->tree.count < FEWEST_POINTS || !(given->spacing > 0)) {
     assume_defaults(given, recipe);
+    return RBF_OK;
+  }
+  bool exact;
+  RBF_TRY(take_exact_trend(context, given, recipe, &exact));
+  if (exact) {
+    choice->error = 0;
     return RBF_OK;
   }
   RBF_SCOPED_POOL(scratch);

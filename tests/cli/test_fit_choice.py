@@ -235,3 +235,12 @@ def test_standard_errors_cover_ripples_where_the_values_are_all_zero(rbfkit):
 
     fit = Fit(rbfkit, scatter(500), rain(scatter(500)))
     assert np.mean(np.abs(fit(QUERIES) - rain(QUERIES)) <= 1.96 * fit.uncertainty(QUERIES)) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("dims", "count", "power"), [(1, 12, 1), (2, 40, 1), (10, 40, 1), (1, 100, 2), (5, 100, 2)]
+)
+def test_planes_and_quadratics_are_reproduced_with_no_options(rbfkit, dims, count, power):
+    points, queries = np.split(np.random.default_rng(count).random((2 * count, dims)), 2)
+    values, truth = ((x @ np.arange(1, dims + 1)) ** power for x in (points, queries))
+    assert np.abs(Fit(rbfkit, points, values)(queries) - truth).max() < 1e-9 * np.ptp(values)

@@ -1,0 +1,11 @@
+/* Data that are nothing but a trend. */
+#ifndef RBF_INTERP_CHOICE_TREND_H
+#define RBF_INTERP_CHOICE_TREND_H
+
+#include "interp/samples.h"
+
+/* The degree, 1 or 2, of a polynomial on which every column lies but for rounding error; else 0.
+ * It is also 0 for many points, where held-out errors show the same. */
+rbf_status rbf_exact_trend(rbf_context *context, const rbf_samples *samples, int *degree);
+
+#endif
