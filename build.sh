@@ -109,9 +109,9 @@ test)
   build_everything
   (cd build && ctest --output-on-failure --no-tests=error)
   export RBFKIT_BUILD=$PWD/build
-  .venv/bin/python -m pytest -q tests/cli
-  PYTHONPATH=$PWD/build/python .venv/bin/python -m pytest -q tests/python
-  .venv/bin/python -m pytest -q tests/project
+  .venv/bin/python -m pytest -q -n auto tests/cli
+  PYTHONPATH=$PWD/build/python .venv/bin/python -m pytest -q -n auto tests/python
+  .venv/bin/python -m pytest -q -n auto tests/project
   ;;
 bench)
   install_packages test bench
