@@ -109,7 +109,7 @@ test)
   build_everything
   (cd build && ctest --output-on-failure --no-tests=error)
   export RBFKIT_BUILD=$PWD/build
-  .venv/bin/python -m pytest -q -n auto tests/cli
+  .venv/bin/python -m pytest -q -n auto --dist loadfile tests/cli
   PYTHONPATH=$PWD/build/python .venv/bin/python -m pytest -q -n auto tests/python
   .venv/bin/python -m pytest -q -n auto tests/project
   ;;

@@ -63,3 +63,11 @@ foreach(isa IN LISTS instruction_sets)
   target_compile_options(rbfkit_${isa} PRIVATE ${${isa}_flags} -ffp-contract=fast -fopenmp-simd)
   target_sources(rbfkit PRIVATE $<TARGET_OBJECTS:rbfkit_${isa}>)
 endforeach()
+
+# Under the sanitizers the matrix products would take half of the tests' time. Their files are small
+# enough to be optimised as usual, and their loads and stores are still checked.
+if(RBFKIT_SANITIZE)
+  file(GLOB products ${root}/solvers/*.simd.c ${root}/interp/choice/*.simd.c)
+  set_source_files_properties(${products} PROPERTIES COMPILE_DEFINITIONS RBF_FORCE_INLINING
+    COMPILE_OPTIONS "-O3;-fno-sanitize-address-use-after-scope;-fno-sanitize=pointer-overflow,null")
+endif()

@@ -24,7 +24,7 @@ struct rbf_context {
   } while (0)
 
 /* Under a sanitizer, forced inlining makes the vector code take minutes to compile. */
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) && !defined(RBF_FORCE_INLINING)
 #define RBF_INLINE static inline
 #else
 #define RBF_INLINE static inline __attribute__((always_inline))

@@ -53,6 +53,7 @@ def test_a_full_disk_is_an_error(rbfkit, job):
         check_whole_or_absent(outputs(), whole)
 
 
+@pytest.mark.usefixtures("leaky_library")
 def test_a_damaged_file_gets_one_line_of_complaint(rbfkit):
     data = bytearray(Path("in/local.h5").read_bytes())
     data[data.rindex(b"OHDR") + 20] ^= 1
