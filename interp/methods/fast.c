@@ -58,7 +58,7 @@ double rbf_fast_cost(const rbf_problem *problem) {
 
 double rbf_fast_bytes(const rbf_problem *problem) {
   const rbf_equations *e = &problem->equations;
-  return (double)e->count * ((e->polynomial.dims > 2 ? 1700 : 770) + 40.0 * e->polynomial.terms +
+  return (double)e->count * ((e->polynomial.dims > 2 ? 1700 : 700) + 40.0 * e->polynomial.terms +
                              24.0 * (double)problem->outputs);
 }
 

@@ -194,6 +194,13 @@ static rbf_status build_stages(rbf_context *context, rbf_preconditioner *p, stag
   }
 }
 
+/* Larger groups save steps, which repays them once a step's sums are costly. */
+static int surroundings_for(const rbf_tree *tree) {
+  if (tree->dims < 3)
+    return tree->dims == 1 ? 16 : 76;
+  return tree->count < 6000 ? 108 : 172;
+}
+
 rbf_status rbf_preconditioner_create(rbf_context *context, const rbf_equations *equations,
                                      const rbf_tree *tree, const rbf_anchors *anchors,
                                      rbf_preconditioner **preconditioner) {
@@ -201,10 +208,7 @@ rbf_status rbf_preconditioner_create(rbf_context *context, const rbf_equations *
   if (!*preconditioner)
     return RBF_OUT_OF_MEMORY(context);
   (*preconditioner)->count = equations->count;
-  stage s = {equations, anchors, *tree,
-             .surroundings = tree->dims == 1   ? 16
-                             : tree->dims == 2 ? 92
-                                               : 172};
+  stage s = {equations, anchors, *tree, .surroundings = surroundings_for(tree)};
   return build_stages(context, *preconditioner, &s);
 }
 
