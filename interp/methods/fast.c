@@ -12,6 +12,8 @@
  * step's product and of the one that checks the result. Errors in the steps cost iterations, and
  * digits cost little below three dimensions. */
 static const double goal_share = 0.6, check_share = 0.1, step_shares[] = {0.001, 0.02};
+/* In tolerances. */
+static const double near_miss = 10;
 
 enum {
   MOST_ITERATIONS = 400,
@@ -113,8 +115,17 @@ static rbf_status check_directly(rbf_context *context, const rbf_equations *e, c
   return RBF_OK;
 }
 
-/* Each round iterates on the true residual of the last, with more exact products, until that
- * stops falling. */
+static rbf_status find_residual(rbf_context *context, solver *s, double aim, const double *reduced,
+                                const double *weights, double *residual) {
+  s->product_error = check_share * aim;
+  RBF_TRY(multiply(context, s, weights, residual));
+  for (int64_t i = 0; i < s->equations->count; i++)
+    residual[i] = reduced[i] - residual[i];
+  return RBF_OK;
+}
+
+/* Goes on from the weights given. Each round iterates on the true residual of the last, with more
+ * exact products, until that stops falling. */
 static rbf_status solve_column(rbf_context *context, solver *s, const rbf_problem *problem,
                                int64_t output, double *weights, double *coefficients,
                                rbf_outcome *outcome) {
@@ -128,6 +139,8 @@ static rbf_status solve_column(rbf_context *context, solver *s, const rbf_proble
   memcpy(reduced, values, e->count * sizeof *values);
   remove_polynomial(s, reduced);
   memcpy(residual, reduced, e->count * sizeof *values);
+  if (rbf_largest_magnitude(e->count, weights) > 0)
+    RBF_TRY(find_residual(context, s, aim, reduced, weights, residual));
   rbf_krylov krylov = {e->count, multiply, precondition, s, MOST_ITERATIONS};
   int64_t iterations = 0;
   double before = rbf_largest_magnitude(e->count, residual);
@@ -135,10 +148,7 @@ static rbf_status solve_column(rbf_context *context, solver *s, const rbf_proble
     s->product_error = step_shares[e->polynomial.dims > 2] * aim * pow(0.03, round);
     RBF_TRY(rbf_conjugate_gradients(context, &krylov, goal_share * aim, weights, residual,
                                     &iterations));
-    s->product_error = check_share * aim;
-    RBF_TRY(multiply(context, s, weights, residual));
-    for (int64_t i = 0; i < e->count; i++)
-      residual[i] = reduced[i] - residual[i];
+    RBF_TRY(find_residual(context, s, aim, reduced, weights, residual));
     *largest = rbf_largest_magnitude(e->count, residual);
     if (*largest <= aim || *largest > before / 4 || *largest > 100 * aim)
       break;
@@ -159,23 +169,35 @@ static double digits_needed(const rbf_problem *problem) {
   return 0.5 - log10(problem->tolerance * problem->aim) - growth;
 }
 
-static rbf_status solve_columns(rbf_context *context, rbf_pool *pool, solver *s,
-                                const rbf_problem *problem, double *weights, double *coefficients,
-                                rbf_outcome *outcome) {
+static rbf_status plan_sums(rbf_context *context, rbf_pool *pool, solver *s, double digits) {
   const rbf_equations *e = s->equations;
+  rbf_pool_release(pool);
+  s->multipole = RBF_TAKE(pool, 1, rbf_multipole);
+  RBF_TRY(rbf_pool_check(context, pool));
+  return rbf_multipole_plan(context, pool, &e->kernel, e->polynomial.dims, digits, e->count,
+                            e->coords, 0, NULL, false, s->multipole);
+}
+
+static rbf_status solve_columns(rbf_context *context, solver *s, const rbf_problem *problem,
+                                double *weights, double *coefficients, rbf_outcome *outcome) {
+  const rbf_equations *e = s->equations;
+  RBF_SCOPED_POOL(sums);
   RBF_TRY(rbf_preconditioner_create(context, e, problem->tree, &s->anchors, &s->preconditioner));
-  bool multipole;
-  product_cost(problem, &multipole);
-  if (multipole) {
-    s->multipole = RBF_TAKE(pool, 1, rbf_multipole);
-    RBF_TRY(rbf_pool_check(context, pool));
-    RBF_TRY(rbf_multipole_plan(context, pool, &e->kernel, e->polynomial.dims,
-                               digits_needed(problem), e->count, e->coords, 0, NULL, false,
-                               s->multipole));
-  }
+  bool can_sharpen;
+  product_cost(problem, &can_sharpen);
+  if (can_sharpen)
+    RBF_TRY(plan_sums(context, &sums, s, digits_needed(problem)));
   for (int64_t output = 0; output < problem->outputs; output++) {
-    RBF_TRY(solve_column(context, s, problem, output, weights + output * e->count,
-                         coefficients + output * e->polynomial.terms, outcome));
+    double *own = weights + output * e->count, *terms = coefficients + output * e->polynomial.terms;
+    RBF_TRY(solve_column(context, s, problem, output, own, terms, outcome));
+    /* A near miss may be the fault of the multipole series' order, which only direct sums show. */
+    double miss = outcome->residuals[output] / problem->allowed[output];
+    if (can_sharpen && miss > 1 && miss < near_miss) {
+      can_sharpen = false;
+      memset(terms, 0, e->polynomial.terms * sizeof *terms);
+      RBF_TRY(plan_sums(context, &sums, s, INFINITY));
+      RBF_TRY(solve_column(context, s, problem, output, own, terms, outcome));
+    }
     if (outcome->residuals[output] > problem->allowed[output])
       break;
   }
@@ -199,7 +221,7 @@ rbf_status rbf_solve_fast(rbf_context *context, const rbf_problem *problem, rbf_
   solver s = {.equations = e, .at_anchors = RBF_TAKE(&pool, e->polynomial.terms, double)};
   RBF_TRY(rbf_pool_check(context, &pool));
   RBF_TRY(rbf_choose_anchors(context, &work, e, &s.anchors));
-  rbf_status status = solve_columns(context, &work, &s, problem, weights, coefficients, outcome);
+  rbf_status status = solve_columns(context, &s, problem, weights, coefficients, outcome);
   rbf_preconditioner_free(s.preconditioner);
   rbf_pool_release(&work);
   if (status == RBF_OK)

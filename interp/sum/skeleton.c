@@ -109,7 +109,8 @@ static void pack(const rbf_context *context, rbf_skeleton *s, const rbf_selectio
 
 rbf_status rbf_skeleton_create(rbf_context *context, rbf_pool *pool, const rbf_kernel *kernel,
                                int dims, double digits, rbf_skeleton *s) {
-  int order = 2 * (int)fmin(fmax(ceil((digits - 2) / digits_per_order / 2), 4), dims < 3 ? 8 : 5);
+  int highest = dims < 3 ? 16 : isinf(digits) ? 12 : 10;
+  int order = (int)fmin(2 * fmax(ceil((digits - 2) / digits_per_order / 2), 4), highest);
   int moments = (int)pow(order, dims), most = dims == 3 ? moments / 2 : moments;
   int64_t count = dims == 1   ? 64
                   : dims == 2 ? (kernel->id == RBF_THIN_PLATE ? 12 : 20) * order

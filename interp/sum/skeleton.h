@@ -18,7 +18,8 @@ typedef struct {
 
 bool rbf_skeleton_suits(const rbf_kernel *kernel, int dims);
 
-/* `digits` is the accuracy wanted, relative to the sum of the terms' sizes. */
+/* `digits` is the accuracy wanted, relative to the sum of the terms' sizes. In 3-D the highest
+ * order is so costly that it takes infinitely many to get it. */
 rbf_status rbf_skeleton_create(rbf_context *context, rbf_pool *pool, const rbf_kernel *kernel,
                                int dims, double digits, rbf_skeleton *skeleton);
 
