@@ -17,7 +17,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { TRIED_BITS = 22, MOST_DEPTH = 64, OWN_FRAMES = 2, WATCHED_DESCRIPTORS = 64 };
+/* AddressSanitizer wraps backtrace, and its build keeps the tail calls that others drop. */
+#ifdef __SANITIZE_ADDRESS__
+#define SANITIZER_FRAMES 2
+#else
+#define SANITIZER_FRAMES 0
+#endif
+
+enum {
+  TRIED_BITS = 22,
+  MOST_DEPTH = 64,
+  OWN_FRAMES = 2 + SANITIZER_FRAMES,
+  WATCHED_DESCRIPTORS = 64
+};
 
 static atomic_char *tried;
 static atomic_bool armed;
